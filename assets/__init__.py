@@ -1,0 +1,1 @@
+"""Files that ship with SPARC: weights, the built-in room and icons."""

@@ -1,0 +1,1 @@
+"""The pipeline from a frame and its boxes to posed CAD models."""

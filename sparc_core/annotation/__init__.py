@@ -1,0 +1,1 @@
+"""The project document, its edits and its file."""

@@ -1,0 +1,9 @@
+"""Where the shipped files are."""
+
+from pathlib import Path
+
+import sparc_assets
+
+ASSETS = Path(sparc_assets.__file__).parent
+ALIGNER_WEIGHTS = ASSETS / "sparc-net.safetensors"
+DEMO_ROOM = ASSETS / "room"

@@ -1,0 +1,1 @@
+"""CAD models, their libraries and the built-in furniture."""

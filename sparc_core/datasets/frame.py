@@ -1,0 +1,70 @@
+"""The one interface to every layout of frames. Nothing is read until it is asked for."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from sparc_core.geometry import Array, Camera, Rigid
+
+
+@dataclass(frozen=True, eq=False)
+class DepthMap:
+    """Z-depth of the same view as the colour image, at a size of its own."""
+
+    metres: Array  # (H, W) float32; 0 where unknown
+    camera: Camera
+    # "estimate" has the right shape but a doubtful scale; "anchored" is an estimate whose scale
+    # is known, from sparse points, a true length or the frame's objects.
+    source: Literal["sensor", "estimate", "anchored"] = "sensor"
+    normals: Array | None = None  # (H, W, 3), facing the camera; else derived from the depth
+    uncertainty: Array | None = None  # (H, W) standard deviation in metres
+
+
+class Frame(ABC):
+    """One image. Its members raise `InputError` where a file is bad."""
+
+    name: str  # the colour image's path, relative to the path that was opened, with "/"
+    scene: str
+
+    @property
+    @abstractmethod
+    def camera(self) -> Camera:
+        """The colour image's intrinsics."""
+
+    @property
+    @abstractmethod
+    def scene_from_camera(self) -> Rigid | None:
+        """Into the scan's space (+Z up). None where there is no pose, or tracking was lost."""
+
+    @abstractmethod
+    def color(self) -> Array:
+        """(H, W, 3) uint8 RGB."""
+
+    @abstractmethod
+    def depth(self) -> DepthMap | None:
+        """The depth stored with the frame, if any."""
+
+
+class Dataset(ABC):
+    """Scenes of frames. A scene's frames are listed when first asked for."""
+
+    path: Path
+    layout: str
+
+    @property
+    @abstractmethod
+    def scenes(self) -> Sequence[str]: ...
+
+    @abstractmethod
+    def frames(self, scene: str) -> Sequence[Frame]:
+        """In the order of their numbers."""
+
+    @abstractmethod
+    def find(self, name: str) -> Frame | None:
+        """The frame that a boxes or predictions file means by `name`."""
+
+    def __iter__(self) -> Iterator[Frame]:
+        for scene in self.scenes:
+            yield from self.frames(scene)

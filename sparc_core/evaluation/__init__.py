@@ -1,0 +1,1 @@
+"""The ScanNet25k protocol: errors, clustering, matching and reports."""

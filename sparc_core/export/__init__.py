@@ -1,0 +1,1 @@
+"""Write a project or predictions in the field's formats."""

@@ -1,0 +1,1 @@
+"""One module for each outside file format; their conventions go no further."""

@@ -1,0 +1,1 @@
+"""Tokens, networks and the refinement loop."""

@@ -1,0 +1,32 @@
+"""The data options that `sparc align`, `sparc-gui` and Python share."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+DEFAULT_DEPTH_MODEL = "depth-anything/Depth-Anything-V2-Metric-Indoor-Small-hf"
+DEFAULT_DETECTOR = "facebook/detr-resnet-50"
+
+
+@dataclass(frozen=True)
+class DataOptions:
+    boxes: Path | None = None
+    """2D boxes: a COCO file, or ROCA's per-frame predictions."""
+    cads: Path | None = None
+    """CAD models: ShapeNet, a folder of meshes by class, or .sh3f. Default: built-in furniture."""
+    up_axis: Literal["x", "y", "z"] | None = None
+    """The up axis of loose meshes in --cads. Default: what is usual for each file type."""
+    annotations: Path | None = None
+    """Scan2CAD annotations: the ground truth, and the boxes where --boxes is not given."""
+    depth: Literal["auto", "sensor", "estimate"] = "auto"
+    """Which depth to use; auto takes the sensor's where a frame has it."""
+    depth_model: str = DEFAULT_DEPTH_MODEL
+    """`builtin`, a Hugging Face name, a model's folder, or weights from `sparc train-depth`."""
+    depth_maps: Path | None = None
+    """A folder of precomputed depth and normal maps, named like the images."""
+    sparse_depth: Path | None = None
+    """LiDAR or SfM points: a file for one photo, or a folder of files named like the images."""
+    detector: str = DEFAULT_DETECTOR
+    """The Hugging Face name or folder of the detector that finds boxes where none are given."""
+    intrinsics: str | None = None
+    """For photos: `fx,fy,cx,cy`, or a file with the matrix. Default: from EXIF, else a guess."""

@@ -1,0 +1,1 @@
+"""Depth, normals and 2D detection from a photo."""

@@ -1,0 +1,53 @@
+"""What flows between the stages: boxes in, posed objects out."""
+
+from dataclasses import dataclass, field
+
+from sparc_core.cad.cage import Shape
+from sparc_core.cad.model import StoredBox
+from sparc_core.geometry import Box, Pose, Symmetry
+
+
+@dataclass(frozen=True)
+class Detection:
+    """A 2D box around an object, in the pixels of its frame's colour image."""
+
+    box: Box
+    category: str
+    box_id: int | None = None
+    cad: str | None = None  # None: retrieve one
+    score: float = 1.0
+
+
+@dataclass(frozen=True)
+class PosedObject:
+    """A CAD model at a pose. Whatever holds it says whether that is in a camera or a scene."""
+
+    category: str
+    cad: str
+    pose: Pose
+    stored_box: StoredBox
+    symmetry: Symmetry = Symmetry.NONE
+    score: float = 1.0
+    shape: Shape = ()
+    box: Box | None = None
+    box_id: int | None = None
+    object_id: int | None = None  # shared by the sightings of one object, where that is known
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """How predictions were made. Figures compare only where these agree."""
+
+    depth: str = "unknown"
+    boxes: str = "unknown"
+    weights: str = "unknown"
+    mode: str = "unknown"  # "single image" or "scene"
+
+
+@dataclass
+class Predictions:
+    """Objects in each camera's frame, by frame name."""
+
+    frames: dict[str, list[PosedObject]] = field(default_factory=dict)
+    provenance: Provenance = Provenance()
+    skipped: dict[str, str] = field(default_factory=dict)  # frame name: why

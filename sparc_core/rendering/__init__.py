@@ -1,0 +1,1 @@
+"""Pictures without OpenGL, by ray casting."""

@@ -1,0 +1,1 @@
+"""Generated rooms: the training data and the built-in demo."""

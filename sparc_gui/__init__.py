@@ -1,0 +1,1 @@
+"""The desktop app: views and commands over `sparc_core.annotation`."""

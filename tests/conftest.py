@@ -1,0 +1,15 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if "SPARC_TEST_DATA" not in os.environ:
+        pytest.skip("SPARC_TEST_DATA does not name the folder of licensed test data")
+    return Path(os.environ["SPARC_TEST_DATA"]).resolve()
