@@ -1,0 +1,124 @@
+"""One photo, or a folder of them. Pixels, boxes and intrinsics are those of the upright image."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pi_heif
+from PIL import Image, ImageOps
+
+from sparc_core.datasets.frame import Dataset, Frame
+from sparc_core.datasets.photo_camera import photo_camera
+from sparc_core.errors import InputError
+from sparc_core.geometry import Array, Camera
+
+PHOTO_SUFFIXES = (
+    ".jpg",
+    ".jpeg",
+    ".png",
+    ".heic",
+    ".heif",
+    ".webp",
+    ".avif",
+    ".tif",
+    ".tiff",
+    ".bmp",
+)
+
+pi_heif.register_heif_opener()
+
+
+class PhotoFrame(Frame):
+    def __init__(self, path: Path, name: str, scene: str, intrinsics: str | None = None) -> None:
+        self.path, self.name, self.scene = path, name, scene
+        self._intrinsics = intrinsics
+
+    @cached_property
+    def _calibration(self) -> tuple[Camera, str]:
+        beside = (self.path.with_suffix(".intrinsics.txt"), self.path.with_name("intrinsics.txt"))
+        given = self._intrinsics or next((str(file) for file in beside if file.is_file()), None)
+        with self._opened() as photo:
+            return photo_camera(photo, given)
+
+    @property
+    def camera(self) -> Camera:
+        return self._calibration[0]
+
+    @property
+    def intrinsics_source(self) -> str:
+        """One of "option", "file", "EXIF", "guess" and "adjusted"."""
+        return self._calibration[1]
+
+    def set_focal_length(self, pixels: float) -> None:
+        camera = self.camera
+        self._calibration = (
+            replace(camera, fx=pixels, fy=pixels * camera.fy / camera.fx),
+            "adjusted",
+        )
+
+    @property
+    def scene_from_camera(self) -> None:
+        return None
+
+    def color(self) -> Array:
+        with self._opened() as photo:
+            ImageOps.exif_transpose(photo, in_place=True)
+            return np.asarray(photo.convert("RGB"))
+
+    def depth(self) -> None:
+        return None
+
+    @contextmanager
+    def _opened(self) -> Iterator[Image.Image]:
+        try:
+            with Image.open(self.path) as photo:
+                yield photo
+        except (OSError, Image.DecompressionBombError) as error:
+            raise InputError(f"{self.path}: not a readable photo: {error}") from error
+
+
+class PhotoDataset(Dataset):
+    """Each folder that holds photos is a scene."""
+
+    layout = "photos"
+
+    def __init__(self, path: Path, intrinsics: str | None = None) -> None:
+        self.path = path
+        root, files = (path.parent, [path]) if path.is_file() else (path, _photos_under(path))
+        if not files:
+            raise InputError(f"{path}: no photos ({', '.join(PHOTO_SUFFIXES)})")
+        self._scenes: dict[str, list[PhotoFrame]] = defaultdict(list)
+        for file in files:
+            relative = file.relative_to(root)
+            scene = relative.parent.as_posix() if relative.parent.name else root.resolve().name
+            self._scenes[scene].append(PhotoFrame(file, relative.as_posix(), scene, intrinsics))
+        self._by_name = {frame.name: frame for frame in self}
+
+    @property
+    def scenes(self) -> Sequence[str]:
+        return list(self._scenes)
+
+    def frames(self, scene: str) -> Sequence[PhotoFrame]:
+        return self._scenes[scene]
+
+    def find(self, name: str) -> Frame | None:
+        parts = name.replace("\\", "/").split("/")
+        endings = ("/".join(parts[start:]) for start in range(len(parts)))
+        return next((self._by_name[end] for end in endings if end in self._by_name), None)
+
+
+def _photos_under(folder: Path) -> list[Path]:
+    def is_photo(file: Path) -> bool:
+        hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
+        is_map = file.stem.lower().endswith((".depth", ".normals"))
+        return file.suffix.lower() in PHOTO_SUFFIXES and not hidden and not is_map
+
+    def numeric(file: Path) -> list[int | str]:
+        return [int(run) if run.isdecimal() else run for run in re.split(r"(\d+)", str(file))]
+
+    return sorted(filter(is_photo, folder.rglob("*")), key=numeric)
