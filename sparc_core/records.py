@@ -32,6 +32,7 @@ class PosedObject:
     box: Box | None = None
     box_id: int | None = None
     object_id: int | None = None  # shared by the sightings of one object, where that is known
+    steps: tuple[Pose, ...] = ()  # the start, then the pose after each iteration
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,9 @@ class DepthMap:
 
     metres: Array  # (H, W) float32; 0 where unknown
     camera: Camera
-    # "estimate" has the right shape but a doubtful scale; "anchored" is an estimate whose scale
-    # is known, from sparse points, a true length or the frame's objects.
-    source: Literal["sensor", "estimate", "anchored"] = "sensor"
+    # "sparse" passes through a few measured points. "estimate" has the right shape but a doubtful
+    # scale; "anchored" is an estimate scaled by a true length or by the frame's objects.
+    source: Literal["sensor", "sparse", "estimate", "anchored"] = "sensor"
     normals: Array | None = None  # (H, W, 3), facing the camera; else derived from the depth
     uncertainty: Array | None = None  # (H, W) standard deviation in metres
 

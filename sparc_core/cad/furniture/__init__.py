@@ -1,0 +1,1 @@
+"""Parametric furniture for the nine classes, in metres, standing on y = 0."""

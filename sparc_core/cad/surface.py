@@ -1,0 +1,63 @@
+"""Points on the outside of a model."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from sparc_core.cad.library import MESHES_KEPT
+from sparc_core.cad.model import CadModel
+from sparc_core.errors import InputError
+from sparc_core.geometry import Array
+from sparc_core.geometry.raycast import Raycaster
+from sparc_core.geometry.rotation import unit
+
+SURFACE_POINTS = 1024
+GRID = 16  # cells along each side of the unit box
+CELL_CENTERS = ((np.indices((GRID,) * 3).reshape(3, -1).T + 0.5) / GRID - 0.5).astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """In the unit box. Any first part of the points is a fair sample too."""
+
+    points: Array  # (SURFACE_POINTS, 3)
+    normals: Array  # outward; at a pose they are divided by its size
+
+    @cached_property
+    def tree(self) -> KDTree:
+        return KDTree(self.points)
+
+    @cached_property
+    def nearest(self) -> Array:
+        """For each cell of the grid, the index of the nearest point."""
+        closeness = CELL_CENTERS @ self.points.T
+        closeness -= (self.points**2).sum(axis=1) / 2
+        return closeness.argmax(axis=1).astype(np.int16)
+
+
+def cell_of(unit_points: Array) -> Array:
+    """The index of the grid cell that holds, or is nearest to, each (..., 3) point."""
+    return np.clip((unit_points + 0.5) * GRID, 0, GRID - 1).astype(int) @ (GRID * GRID, GRID, 1)
+
+
+@cache
+def _probes() -> tuple[Array, Array]:
+    """Rays at the unit box from where cameras are: all around, and seldom from below."""
+    rng = np.random.default_rng(0)
+    directions = unit(rng.normal(size=(4 * SURFACE_POINTS, 3)) - (0, 0.6, 0))
+    return rng.uniform(-0.56, 0.56, directions.shape) - 2 * directions, directions
+
+
+@lru_cache(MESHES_KEPT)
+def surface_of(model: CadModel) -> Surface:
+    """Sampled by rays, which skip inner faces and orient normals whatever the winding."""
+    origins, directions = _probes()
+    hits = Raycaster([(model.vertices, model.faces)]).cast(origins, directions)
+    met = np.flatnonzero(hits.mesh >= 0)
+    if not len(met):
+        raise InputError(f"{model.id}: the mesh has no surface to sample")
+    met = np.resize(met, SURFACE_POINTS)
+    points = origins[met] + directions[met] * hits.distance[met, None]
+    return Surface(points.astype(np.float32), hits.normal[met].astype(np.float32))
