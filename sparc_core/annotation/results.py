@@ -1,0 +1,80 @@
+"""A project's objects, in the forms that exports and training take. Rejected ones are left out."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sparc_core.alignment.pipeline import Pipeline
+from sparc_core.annotation.library import ProjectLibrary
+from sparc_core.annotation.project import Project, SceneObject, State
+from sparc_core.cad.library import CadLibrary
+from sparc_core.datasets.frame import Dataset, Frame
+from sparc_core.datasets.photos import PhotoFrame
+from sparc_core.datasets.sightings import sightings
+from sparc_core.records import PosedObject
+
+
+def open_pipeline(project: Project) -> Pipeline:
+    """The project's `.dataset`, `.library` and `.scans`, with its meshes and focal lengths."""
+    pipeline = Pipeline(project.data, project.options)
+    pipeline.library = ProjectLibrary(project, pipeline.library)
+    for name, note in project.notes.items():
+        frame = pipeline.dataset.find(name) if note.focal_length else None
+        if note.focal_length and isinstance(frame, PhotoFrame):
+            frame.set_focal_length(note.focal_length)
+    return pipeline
+
+
+def kept_objects(project: Project, scene: str, reviewed_only: bool = False) -> list[SceneObject]:
+    return [
+        item
+        for item in project.in_scene(scene)
+        if item.confirmed or (item.state is State.PROPOSED and not reviewed_only)
+    ]
+
+
+def objects_by_scene(project: Project, reviewed_only: bool = False) -> dict[str, list[PosedObject]]:
+    """In each scene's frame; `object_id` is the key of `project.objects`."""
+    return {
+        scene: [
+            replace(item.posed, object_id=item.id)
+            for item in kept_objects(project, scene, reviewed_only)
+            if item.frame is None
+        ]
+        for scene in project.scenes
+    }
+
+
+def objects_by_frame(
+    project: Project, dataset: Dataset, library: CadLibrary, reviewed_only: bool = False
+) -> dict[str, list[PosedObject]]:
+    """In each frame's camera: the objects with a box there, and the others that it shows well."""
+    found = {}
+    for scene in sorted(set(project.scenes) & set(dataset.scenes)):
+        kept = kept_objects(project, scene, reviewed_only)
+        for frame in dataset.frames(scene) if kept else ():
+            if shown := _in_camera(project, kept, frame, library):
+                found[frame.name] = shown
+    return found
+
+
+def _in_camera(
+    project: Project, kept: Sequence[SceneObject], frame: Frame, library: CadLibrary
+) -> list[PosedObject]:
+    boxes = {seen.object: seen for seen in project.sightings_in(frame.name)}
+    camera_pose = frame.scene_from_camera
+    shown, unboxed = [], []
+    for item in kept:
+        posed, seen = replace(item.posed, object_id=item.id), boxes.get(item.id)
+        if seen:
+            posed = replace(posed, box=seen.box, box_id=seen.box_id)
+        if item.frame == frame.name:
+            shown.append(posed)
+        elif item.frame is None and camera_pose is not None:
+            if seen:
+                shown.append(replace(posed, pose=posed.pose.transformed(camera_pose.inverse())))
+            else:
+                unboxed.append(posed)
+    for posed in sightings(frame, unboxed, library) if unboxed else ():
+        assert posed.object_id is not None
+        shown.append(replace(posed, object_id=unboxed[posed.object_id].object_id))
+    return shown
