@@ -1,0 +1,227 @@
+"""COCO boxes, with our CAD ids and poses, or those of ROCA's processed data set."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+
+from sparc_core.cad.categories import CATEGORIES, find_category
+from sparc_core.cad.model import StoredBox
+from sparc_core.errors import InputError
+from sparc_core.formats.catalogue import SHAPENET_BOX, Catalogue
+from sparc_core.formats.objects import (
+    SYMMETRIES,
+    SYMMETRY_TAGS,
+    Quaternion,
+    Vector,
+    boxes_from_files,
+    cad_id,
+    checked_poses,
+    normal_cad_id,
+    placements,
+    unstacked,
+)
+from sparc_core.formats.predictions import StoredBoxEntry, pose_fields
+from sparc_core.formats.reading import building_many, decode_json
+from sparc_core.formats.writing import write_json
+from sparc_core.geometry import Camera
+from sparc_core.records import Detection, PosedObject
+
+_Number = Annotated[float, msgspec.Meta(gt=-1e9, lt=1e9)]
+_Side = Annotated[int, msgspec.Meta(ge=0, lt=10**6)]
+_Id = int | str
+
+
+class _Image(msgspec.Struct):
+    id: _Id
+    file_name: str
+    width: _Side = 0
+    height: _Side = 0
+
+
+class _RocaModel(msgspec.Struct):
+    id_cad: str
+
+
+class _Annotation(msgspec.Struct, gc=False):
+    image_id: _Id
+    category_id: _Id
+    bbox: tuple[_Number, _Number, _Number, _Number]
+    id: int | None = None
+    score: _Number = 1.0
+    iscrowd: bool = False
+    duplicate: bool = False  # ROCA repeats training images to balance the classes
+    cad: str | None = None
+    model: _RocaModel | None = None
+    t: Vector | None = None
+    q: Quaternion | None = None
+    s: Vector | None = None
+    sym: str = ""
+    stored_box: StoredBoxEntry | None = None
+    object_id: int | None = None
+    confirmed: bool = False
+
+
+class _Category(msgspec.Struct):
+    id: _Id
+    name: str
+
+
+class _File(msgspec.Struct):
+    images: list[_Image]
+    annotations: list[_Annotation]
+    categories: list[_Category]
+
+
+@dataclass
+class ImageBoxes:
+    """An image's boxes, and the size of the image that they were drawn on, if it is stated."""
+
+    size: tuple[int, int] | None
+    detections: list[Detection] = field(default_factory=list)
+
+
+def _decode(path: Path, text: str) -> tuple[_File, list[tuple[str, Detection, _Annotation]]]:
+    """The file, and each box of our classes with its image's name."""
+    file = decode_json(path, text, _File, "a COCO file")
+    images = {str(image.id): image.file_name for image in file.images}
+    names = {str(category.id): category.name for category in file.categories}
+    if len(images) < len(file.images):
+        raise InputError(f"{path}: two images have the same id")
+    boxes, others = [], set()
+    for entry in file.annotations:
+        image, name = images.get(str(entry.image_id)), names.get(str(entry.category_id))
+        if image is None or name is None:
+            missing = "image" if image is None else "category"
+            raise InputError(f"{path}: annotation {entry.id} has an unknown {missing}_id")
+        category = find_category(name)
+        if category is None:
+            others.add(name)
+        elif not entry.duplicate and not entry.iscrowd:
+            x, y, width, height = entry.bbox
+            cad = cad_id(category, entry.model.id_cad) if entry.model else None
+            cad = normal_cad_id(entry.cad, category) if entry.cad else cad
+            box = (x, y, x + width, y + height)
+            boxes.append((image, Detection(box, category, entry.id, cad, entry.score), entry))
+    if others:
+        message = f"{path}: not among our classes ({', '.join(CATEGORIES)}): {sorted(others)[:8]}"
+        if not boxes:
+            raise InputError(message)
+        logging.getLogger(__name__).warning("%s; their boxes are left out", message)
+    return file, boxes
+
+
+@building_many()
+def decode_boxes(path: Path, text: str) -> dict[str, ImageBoxes]:
+    file, boxes = _decode(path, text)
+    images = {image.file_name: ImageBoxes(_size(image)) for image in file.images}
+    for image, detection, _ in boxes:
+        images[image].detections.append(detection)
+    return images
+
+
+def _size(image: _Image) -> tuple[int, int] | None:
+    return (image.width, image.height) if image.width and image.height else None
+
+
+@building_many()
+def decode_poses(
+    path: Path, text: str, catalogue: Catalogue
+) -> tuple[dict[str, list[PosedObject]], dict[str, tuple[int, int] | None]]:
+    """The annotations that have a model and a pose, and each image's size."""
+    file, boxes = _decode(path, text)
+    posed = [
+        (image, detection, entry, detection.cad)
+        for image, detection, entry in boxes
+        if detection.cad and entry.t and entry.q and entry.s
+    ]
+    if boxes and not posed:
+        raise InputError(f"{path}: this COCO file has boxes but no poses; use it as --boxes")
+    entries: list[Any] = [entry for _, _, entry, _ in posed]
+    placed = checked_poses(
+        [entry.t for entry in entries],
+        [entry.q for entry in entries],
+        [entry.s for entry in entries],
+        lambda row: f"{path}: annotation {entries[row].id}",
+    )
+    stored = [
+        StoredBox(entry.stored_box.center, entry.stored_box.size)
+        if entry.stored_box
+        else catalogue.facts(cad, SHAPENET_BOX).stored_box
+        for _, _, entry, cad in posed
+    ]
+    poses = unstacked(boxes_from_files(placed, stored))
+    frames: dict[str, list[PosedObject]] = {image.file_name: [] for image in file.images}
+    for (image, detection, entry, cad), pose, box in zip(posed, poses, stored, strict=True):
+        frames[image].append(
+            PosedObject(
+                detection.category,
+                cad,
+                pose,
+                box,
+                SYMMETRIES.get(entry.sym) or catalogue.facts(cad, box).symmetry,
+                detection.score,
+                box=detection.box,
+                box_id=detection.box_id,
+                object_id=entry.object_id,
+                confirmed=entry.confirmed,
+            )
+        )
+    return frames, {image.file_name: _size(image) for image in file.images}
+
+
+def write_coco(
+    path: Path,
+    frames: Iterable[tuple[str, Camera, Sequence[Detection] | Sequence[PosedObject]]],
+    description: str = "",
+) -> None:
+    """Each frame's name, camera and boxes. Posed objects add their poses.
+
+    Box ids are kept where every box has one of its own, and are counted from one otherwise.
+    """
+    images, annotations = [], []
+    for image_id, (name, camera, boxes) in enumerate(frames, 1):
+        size = {"width": camera.width, "height": camera.height}
+        images.append({"id": image_id, "file_name": name, **size, "intrinsics": camera.matrix})
+        annotations += [{"image_id": image_id, **entry} for entry in _annotations(boxes)]
+    ids = {entry["id"] for entry in annotations} - {None}
+    if len(ids) < len(annotations):
+        annotations = [{**entry, "id": number} for number, entry in enumerate(annotations, 1)]
+    write_json(
+        path,
+        {
+            "info": {"description": description},
+            "licenses": [],
+            "images": images,
+            "annotations": annotations,
+            "categories": [{"id": id, "name": name} for id, name in enumerate(CATEGORIES, 1)],
+        },
+    )
+
+
+def _annotations(boxes: Sequence[Detection] | Sequence[PosedObject]) -> Iterator[dict[str, Any]]:
+    placed = iter(placements([each for each in boxes if isinstance(each, PosedObject)]))
+    for each in boxes:
+        x1, y1, x2, y2 = each.box or (0, 0, 0, 0)
+        entry = {
+            "id": each.box_id,
+            "category_id": CATEGORIES.index(each.category) + 1,
+            "bbox": [x1, y1, x2 - x1, y2 - y1],
+            "area": (x2 - x1) * (y2 - y1),
+            "iscrowd": 0,
+            "score": each.score,
+            "cad": each.cad,
+        }
+        if isinstance(each, PosedObject):
+            entry |= {
+                **pose_fields(each.pose),
+                **next(placed),
+                "sym": SYMMETRY_TAGS[each.symmetry],
+                "stored_box": each.stored_box,
+                "object_id": each.object_id,
+                "confirmed": each.confirmed,
+            }
+        yield entry

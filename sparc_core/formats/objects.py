@@ -1,0 +1,106 @@
+"""What the field's pose files share: CAD ids, and poses of a model's file instead of its box.
+
+Scan2CAD, ROCA and SPARC place a model by its file's origin (`t`), a rotation (`q`) and a
+multiplier of the file's vertices (`s`).
+"""
+
+from collections.abc import Callable, Sequence
+from itertools import chain
+
+import numpy as np
+
+from sparc_core.cad.categories import SYNSETS, find_category
+from sparc_core.cad.model import StoredBox
+from sparc_core.errors import InputError
+from sparc_core.formats.matrices import MAX_METRES
+from sparc_core.geometry import Array, Pose, Symmetry
+from sparc_core.records import PosedObject
+
+Vector = tuple[float, float, float]
+Quaternion = tuple[float, float, float, float]
+
+SYMMETRIES = {
+    "__SYM_NONE": Symmetry.NONE,
+    "__SYM_ROTATE_UP_2": Symmetry.HALF,
+    "__SYM_ROTATE_UP_4": Symmetry.QUARTER,
+    "__SYM_ROTATE_UP_INF": Symmetry.ROUND,
+}
+SYMMETRY_TAGS = {symmetry: tag for tag, symmetry in SYMMETRIES.items()}
+
+
+def cad_id(category: str, name: str) -> str:
+    return f"{SYNSETS[category]}/{name.strip()}"
+
+
+def normal_cad_id(text: str, category: str) -> str:
+    """ "<synset>/<name>", from that, from "<class>/<name>" or from a bare name."""
+    folder, _, name = text.replace("\\", "/").partition("/")
+    owner = find_category(folder) if name else None
+    return cad_id(owner, name) if owner else cad_id(category, text)
+
+
+def split_cad_id(cad: str) -> tuple[str, str]:
+    synset, _, name = cad.partition("/")
+    return synset, name
+
+
+def rows(vectors: Sequence[Sequence[float]], width: int) -> Array:
+    """(N, width) floats, from tuples."""
+    return np.fromiter(chain.from_iterable(vectors), float).reshape(-1, width)
+
+
+def checked_poses(
+    positions: Sequence[Vector],
+    rotations: Sequence[Quaternion],
+    sizes: Sequence[Vector],
+    place: Callable[[int], str],
+) -> Pose:
+    """A batch of poses. `place` names a row's file and position, for the message."""
+    poses = Pose(rows(positions, 3), rows(rotations, 4), rows(sizes, 3))
+    largest = np.abs(poses.wxyz).max(axis=1)
+    faults = {
+        "its position is not finite, or is absurd": ~(np.abs(poses.center) < MAX_METRES).all(1),
+        "its quaternion is zero or not finite": ~((largest > 1e-6) & (largest < 1e6)),
+        "its size must be positive and finite": ~((poses.size > 1e-9) & (poses.size < 1e6)).all(1),
+    }
+    for cause, faulty in faults.items():
+        if faulty.any():
+            raise InputError(f"{place(int(faulty.argmax()))}: {cause}")
+    return poses
+
+
+def unstacked(poses: Pose) -> list[Pose]:
+    return list(map(Pose, poses.center, poses.wxyz, poses.size))
+
+
+def stacked(objects: Sequence[PosedObject]) -> Pose:
+    if not objects:
+        return Pose(np.empty((0, 3)), np.empty((0, 4)), np.empty((0, 3)))
+    return Pose.stack([posed.pose for posed in objects])
+
+
+def box_columns(boxes: Sequence[StoredBox]) -> tuple[Array, Array]:
+    """The (N, 3) centres and sizes."""
+    return rows([box.center for box in boxes], 3), rows([box.size for box in boxes], 3)
+
+
+def boxes_from_files(placed: Pose, stored: Sequence[StoredBox]) -> Pose:
+    """Our poses, from a batch of `t`, `q` and `s`."""
+    centers, sizes = box_columns(stored)
+    return Pose(placed.place(centers[:, None])[:, 0], placed.wxyz, placed.size * sizes)
+
+
+def files_from_boxes(objects: Sequence[PosedObject]) -> Pose:
+    """The batch of `t`, `q` and `s` that places each object's file."""
+    poses = stacked(objects)
+    centers, sizes = box_columns([posed.stored_box for posed in objects])
+    origins = poses.place((-centers / sizes)[:, None])[:, 0]
+    wxyz = poses.wxyz / np.linalg.norm(poses.wxyz, axis=1, keepdims=True)
+    return Pose(origins, wxyz, poses.size / sizes)
+
+
+def placements(objects: Sequence[PosedObject]) -> list[dict[str, list[float]]]:
+    """Each object's `t`, `q` and `s`, under those keys."""
+    placed = files_from_boxes(objects)
+    columns = (placed.center.tolist(), placed.wxyz.tolist(), placed.size.tolist())
+    return [{"t": t, "q": q, "s": s} for t, q, s in zip(*columns, strict=True)]
