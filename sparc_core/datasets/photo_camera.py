@@ -8,7 +8,7 @@ from PIL import Image
 from PIL.ExifTags import IFD, Base
 
 from sparc_core.errors import InputError
-from sparc_core.formats.matrices import read_matrix
+from sparc_core.formats.matrices import checked_intrinsics, read_matrix
 from sparc_core.geometry import Camera
 
 FILM_DIAGONAL = math.hypot(36, 24)
@@ -57,7 +57,7 @@ def photo_camera(photo: Image.Image, given: str | None) -> tuple[Camera, str]:
 
 def _given_camera(given: str, width: int, height: int) -> Camera:
     if Path(given).is_file():
-        camera = Camera.from_matrix(read_matrix(Path(given)), width, height)
+        camera = Camera.from_matrix(checked_intrinsics(given, read_matrix(given)), width, height)
     else:
         try:
             numbers = [float(word) for word in given.replace(",", " ").split()]

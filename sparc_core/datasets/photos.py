@@ -2,35 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-import pi_heif
-from PIL import Image, ImageOps
+from PIL import ImageOps
 
 from sparc_core.datasets.frame import Dataset, Frame
 from sparc_core.datasets.photo_camera import photo_camera
 from sparc_core.errors import InputError
+from sparc_core.formats.images import COLOR_SUFFIXES, open_image
 from sparc_core.geometry import Array, Camera
-
-PHOTO_SUFFIXES = (
-    ".jpg",
-    ".jpeg",
-    ".png",
-    ".heic",
-    ".heif",
-    ".webp",
-    ".avif",
-    ".tif",
-    ".tiff",
-    ".bmp",
-)
-
-pi_heif.register_heif_opener()
 
 
 class PhotoFrame(Frame):
@@ -42,7 +26,7 @@ class PhotoFrame(Frame):
     def _calibration(self) -> tuple[Camera, str]:
         beside = (self.path.with_suffix(".intrinsics.txt"), self.path.with_name("intrinsics.txt"))
         given = self._intrinsics or next((str(file) for file in beside if file.is_file()), None)
-        with self._opened() as photo:
+        with open_image(self.path) as photo:
             return photo_camera(photo, given)
 
     @property
@@ -66,20 +50,12 @@ class PhotoFrame(Frame):
         return None
 
     def color(self) -> Array:
-        with self._opened() as photo:
+        with open_image(self.path) as photo:
             ImageOps.exif_transpose(photo, in_place=True)
             return np.asarray(photo.convert("RGB"))
 
     def depth(self) -> None:
         return None
-
-    @contextmanager
-    def _opened(self) -> Iterator[Image.Image]:
-        try:
-            with Image.open(self.path) as photo:
-                yield photo
-        except (OSError, Image.DecompressionBombError) as error:
-            raise InputError(f"{self.path}: not a readable photo: {error}") from error
 
 
 class PhotoDataset(Dataset):
@@ -91,7 +67,7 @@ class PhotoDataset(Dataset):
         self.path = path
         root, files = (path.parent, [path]) if path.is_file() else (path, _photos_under(path))
         if not files:
-            raise InputError(f"{path}: no photos ({', '.join(PHOTO_SUFFIXES)})")
+            raise InputError(f"{path}: no photos ({', '.join(COLOR_SUFFIXES)})")
         self._scenes: dict[str, list[PhotoFrame]] = defaultdict(list)
         for file in files:
             relative = file.relative_to(root)
@@ -116,7 +92,7 @@ def _photos_under(folder: Path) -> list[Path]:
     def is_photo(file: Path) -> bool:
         hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
         is_map = file.stem.lower().endswith((".depth", ".normals"))
-        return file.suffix.lower() in PHOTO_SUFFIXES and not hidden and not is_map
+        return file.suffix.lower() in COLOR_SUFFIXES and not hidden and not is_map
 
     def numeric(file: Path) -> list[int | str]:
         return [int(run) if run.isdecimal() else run for run in re.split(r"(\d+)", str(file))]

@@ -1,0 +1,21 @@
+"""Resizing photos for the networks."""
+
+import cv2
+
+from sparc_core.geometry import Array
+
+
+def fitted(width: int, height: int, longest: int) -> tuple[int, int]:
+    """The size with the same aspect whose longer side is at most `longest`."""
+    scale = min(1.0, longest / max(width, height))
+    return max(1, round(width * scale)), max(1, round(height * scale))
+
+
+def shrunk(image: Array, longest: int) -> Array:
+    return resampled(image, *fitted(image.shape[1], image.shape[0], longest))
+
+
+def resampled(image: Array, width: int, height: int) -> Array:
+    shrinking = width * height < image.shape[0] * image.shape[1]
+    method = cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR
+    return cv2.resize(image, (width, height), interpolation=method)
