@@ -1,6 +1,5 @@
 """Recognising what a path holds."""
 
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -8,7 +7,7 @@ from sparc_core.datasets.frame import Dataset, Frame
 from sparc_core.datasets.scannet import LAYOUTS, FolderScene, Scene, SensScene, frame_key
 from sparc_core.errors import InputError
 from sparc_core.formats.meshes import Mesh, read_mesh
-from sparc_core.formats.reading import list_folder
+from sparc_core.formats.reading import list_folder, reading
 
 # Where downloads keep their scenes. The third is ROCA's processed data set, whose Rendering/
 # folder we leave alone: its depth is of the true CAD models, not of the room.
@@ -53,7 +52,7 @@ class ScanDataset(Dataset):
         path = self._scenes[scene].path.resolve()
         folders = [path, path.parent, *(above / "scans" / scene for above in path.parents[:4])]
         files = (folder / f"{scene}_vh_clean_2.ply" for folder in folders)
-        return next((read_mesh(file) for file in files if os.path.isfile(file)), None)
+        return next((read_mesh(file) for file in files if file.is_file()), None)
 
 
 def scan_mesh(dataset: Dataset, scene: str) -> Mesh | None:
@@ -64,10 +63,10 @@ def scan_mesh(dataset: Dataset, scene: str) -> Mesh | None:
 def _folder_scene(folder: Path, name: str, prefix: str) -> Scene | None:
     # A few look-ups, not a listing: there can be thousands of scenes, of thousands of files.
     for layout in LAYOUTS:
-        if os.path.exists(f"{folder}/{layout.marker}"):
+        if (folder / layout.marker).exists():
             return FolderScene(folder, name, prefix, layout)
     recording = folder / f"{name}.sens"
-    return SensScene(recording, name, prefix) if os.path.isfile(recording) else None
+    return SensScene(recording, name, prefix) if recording.is_file() else None
 
 
 def _scenes_in(folder: Path, prefix: str) -> Iterator[Scene]:
@@ -83,7 +82,8 @@ def _scenes_in(folder: Path, prefix: str) -> Iterator[Scene]:
 def _find_scenes(path: Path) -> list[Scene]:
     if not path.is_dir():
         return [SensScene(path, path.stem, "")] if path.suffix.lower() == ".sens" else []
-    if scene := _folder_scene(path, Path(os.path.abspath(path)).name, ""):
+    name = path.resolve().name if path.name in ("", "..") else path.name
+    if scene := _folder_scene(path, name, ""):
         return [scene]
     for prefix in ("", *_SCENE_FOLDERS):
         if (path / prefix).is_dir() and (scenes := list(_scenes_in(path / prefix, prefix))):
@@ -94,9 +94,11 @@ def _find_scenes(path: Path) -> list[Scene]:
 def open_dataset(path: Path | str, intrinsics: str | None = None) -> Dataset:
     """A data set, one scene, a .sens file, a folder of photos or one photo."""
     path = Path(path)
-    if not os.path.exists(path):
-        raise InputError(f"{path}: no such file or folder")
-    if scenes := _find_scenes(path):
+    with reading(path):
+        if not path.exists():
+            raise InputError(f"{path}: no such file or folder")
+        scenes = _find_scenes(path)
+    if scenes:
         if len(scenes) == 1 and not scenes[0].frames:
             raise InputError(f"{scenes[0].path}: a {scenes[0].layout} scene without frames")
         return ScanDataset(path, scenes)

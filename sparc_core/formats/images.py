@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
+import pi_heif
 from PIL import Image, UnidentifiedImageError
 
 from sparc_core.errors import InputError
@@ -14,8 +15,10 @@ from sparc_core.geometry import Array
 
 MAX_PIXELS = 128_000_000
 MILLIMETRES = 1000.0
-COLOR_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")
-_DECODERS = ("JPEG", "PNG", "PPM", "BMP", "TIFF", "WEBP")
+COLOR_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".heic", ".heif")
+_DECODERS = ("JPEG", "PNG", "PPM", "BMP", "TIFF", "WEBP", "HEIF")
+
+pi_heif.register_heif_opener()
 
 Source = Path | str | IO[bytes]
 
@@ -36,7 +39,9 @@ def open_image(source: Source, name: object = None) -> Iterator[Image.Image]:
                 check_pixels(name, *image.size)
                 yield image
         except UnidentifiedImageError as error:
-            raise InputError(f"{name}: not a JPEG, PNG, PGM, BMP, TIFF or WebP image") from error
+            raise InputError(
+                f"{name}: not a JPEG, PNG, PGM, BMP, TIFF, WebP or HEIC image"
+            ) from error
         except (SyntaxError, ValueError, Image.DecompressionBombError) as error:
             raise InputError(f"{name}: cannot decode the image: {error}") from error
 

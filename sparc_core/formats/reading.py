@@ -46,7 +46,7 @@ def check_size(name: object, size: int, limit: int) -> None:
 
 
 def read_bytes(path: Path | str, limit: int) -> bytes:
-    with reading(path), open(path, "rb", buffering=0) as file:
+    with reading(path), Path(path).open("rb", buffering=0) as file:
         check_size(path, os.fstat(file.fileno()).st_size, limit)
         return file.readall()
 

@@ -18,8 +18,9 @@ from sparc_core.formats.objects import cad_id, split_cad_id
 from sparc_core.formats.reading import list_folder
 from sparc_core.formats.writing import safe_name
 
-V2_FILE = os.path.join("models", "model_normalized.obj")
+V2_FILE = f"models{os.sep}model_normalized.obj"
 V1_FILE = "model.obj"
+_PLURALS = (("s$", ""), ("es$", ""), ("ves$", "f"))
 _V2_FROM_V1 = np.array([[0, 0, 1], [0, 1, 0], [-1, 0, 0]])
 
 
@@ -30,11 +31,8 @@ def _category_in(name: str) -> str | None:
     return next(filter(None, map(find_category, forms)), None)
 
 
-_PLURALS = (("s$", ""), ("es$", ""), ("ves$", "f"))
-
-
 def _is_mesh(name: str) -> bool:
-    return os.path.splitext(name)[1].lower() in UP_AXES
+    return Path(name).suffix.lower() in UP_AXES
 
 
 def _meshes_under(folder: str, prefix: str = "") -> Iterator[tuple[str, str]]:
@@ -42,7 +40,7 @@ def _meshes_under(folder: str, prefix: str = "") -> Iterator[tuple[str, str]]:
     for entry in list_folder(folder):
         if not entry.is_dir():
             if _is_mesh(entry.name):
-                yield prefix + os.path.splitext(entry.name)[0], entry.path
+                yield prefix + Path(entry.name).stem, entry.path
             continue
         files = (f"{entry.path}{os.sep}{file}" for file in (V2_FILE, V1_FILE))
         if path := next(filter(os.path.isfile, files), None):
