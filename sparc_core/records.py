@@ -33,6 +33,7 @@ class PosedObject:
     box_id: int | None = None
     object_id: int | None = None  # shared by the sightings of one object, where that is known
     steps: tuple[Pose, ...] = ()  # the start, then the pose after each iteration
+    confirmed: bool = False  # a person accepted or corrected this pose
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,12 @@
 """Points on the outside of a model."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from sparc_core.cad.library import MESHES_KEPT
 from sparc_core.cad.model import CadModel
 from sparc_core.errors import InputError
 from sparc_core.geometry import Array
@@ -50,8 +50,17 @@ def _probes() -> tuple[Array, Array]:
     return rng.uniform(-0.56, 0.56, directions.shape) - 2 * directions, directions
 
 
-@lru_cache(MESHES_KEPT)
+_surfaces: WeakKeyDictionary[CadModel, Surface] = WeakKeyDictionary()
+
+
 def surface_of(model: CadModel) -> Surface:
+    """Kept for as long as the model is."""
+    if model not in _surfaces:
+        _surfaces[model] = _sample(model)
+    return _surfaces[model]
+
+
+def _sample(model: CadModel) -> Surface:
     """Sampled by rays, which skip inner faces and orient normals whatever the winding."""
     origins, directions = _probes()
     hits = Raycaster([(model.vertices, model.faces)]).cast(origins, directions)

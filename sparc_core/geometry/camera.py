@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike
 
 from sparc_core.geometry.rotation import Array
 
+NEAREST = 0.05  # metres; nothing nearer is seen
+
 Box = tuple[float, float, float, float]
 """x1, y1, x2, y2 in pixels, as in COCO: the whole image is (0, 0, width, height)."""
 
@@ -60,10 +62,15 @@ class Camera:
         x2, y2 = min(box[2], float(self.width)), min(box[3], float(self.height))
         return (x1, y1, x2, y2) if x2 - x1 >= 1 and y2 - y1 >= 1 else None
 
+    def sees(self, points: Array) -> Array:
+        """Which of the (N, 3) points are in front of the camera and inside its image."""
+        ahead = points[:, 2] > NEAREST
+        pixels = self.project(np.where(ahead[:, None], points, 1)) + 0.5
+        return ahead & ((pixels >= 0) & (pixels <= (self.width, self.height))).all(axis=1)
+
     def box_around(self, points: Array) -> Box | None:
         """The image's box around those of the (N, 3) points that it shows."""
-        pixels = self.project(points[points[:, 2] > 0.05]) + 0.5
-        pixels = pixels[((pixels >= 0) & (pixels <= (self.width, self.height))).all(axis=1)]
+        pixels = self.project(points[self.sees(points)]) + 0.5
         if not len(pixels):
             return None
         (x1, y1), (x2, y2) = pixels.min(axis=0).tolist(), pixels.max(axis=0).tolist()

@@ -1,0 +1,63 @@
+"""The shapes that rooms are furnished from."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparc_core.cad.builtin import builtin_design
+from sparc_core.cad.categories import CATEGORIES
+from sparc_core.cad.furniture.parts import Span
+from sparc_core.cad.model import CadModel
+from sparc_core.geometry import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    model: CadModel  # whose stored size is in metres
+    style: str
+    shelves: Sequence[Span] = ()
+
+    @property
+    def size(self) -> Array:
+        return np.array(self.model.stored_box.size)
+
+
+class Catalogue:
+    """Built-in designs by number and, for a share of the draws, models made by artists."""
+
+    def __init__(
+        self,
+        numbers: Iterable[int] = range(300),
+        artist_models: Sequence[CadModel] = (),
+        artist_share: float = 0.25,
+    ) -> None:
+        designs = [builtin_design(name, number) for number in numbers for name in CATEGORIES]
+        built_in = [Piece(design.model(), design.style, design.shelves) for design in designs]
+        self._built_in = _by_category(built_in)
+        by_artists = [Piece(model, self._style_by_size(model)) for model in artist_models]
+        self._by_artists = _by_category(by_artists)
+        self._artist_share = artist_share
+        self.models = [piece.model for piece in built_in + by_artists]
+
+    def _style_by_size(self, model: CadModel) -> str:
+        peers = self._built_in[model.category]
+        gaps = [np.abs(np.log(peer.size / model.stored_box.size)).sum() for peer in peers]
+        return peers[int(np.argmin(gaps))].style
+
+    def draw(self, rng: np.random.Generator, category: str, *styles: str) -> Piece:
+        """A piece of one of the styles, or of any style where there is none."""
+        shelves = [self._built_in[category]]
+        if rng.random() < self._artist_share:
+            shelves.insert(0, self._by_artists[category])
+        fitting = ([p for p in shelf if not styles or p.style in styles] for shelf in shelves)
+        pieces = next((found for found in fitting if found), self._built_in[category])
+        return pieces[rng.integers(len(pieces))]
+
+
+def _by_category(pieces: Iterable[Piece]) -> dict[str, list[Piece]]:
+    grouped = defaultdict(list)
+    for piece in pieces:
+        grouped[piece.model.category].append(piece)
+    return grouped
