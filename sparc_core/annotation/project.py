@@ -44,6 +44,10 @@ class SceneObject:
     def label(self) -> str:
         return f"{self.posed.category} {self.id}"
 
+    @property
+    def exported(self) -> PosedObject:
+        return replace(self.posed, object_id=self.id, confirmed=self.confirmed)
+
     def corrected(self, **changes: Any) -> "SceneObject":
         return replace(self, posed=replace(self.posed, **changes), state=State.CORRECTED)
 
@@ -57,6 +61,7 @@ class Sighting:
     frame: str
     box: Box
     box_id: int | None = None
+    drawn: bool = False  # a person drew or changed it
 
 
 @dataclass(frozen=True)

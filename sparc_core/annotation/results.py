@@ -1,6 +1,6 @@
 """A project's objects, in the forms that exports and training take. Rejected ones are left out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from sparc_core.alignment.pipeline import Pipeline
@@ -10,6 +10,7 @@ from sparc_core.cad.library import CadLibrary
 from sparc_core.datasets.frame import Dataset, Frame
 from sparc_core.datasets.photos import PhotoFrame
 from sparc_core.datasets.sightings import sightings
+from sparc_core.formats.scan2cad import Scan
 from sparc_core.records import PosedObject
 
 
@@ -36,12 +37,33 @@ def objects_by_scene(project: Project, reviewed_only: bool = False) -> dict[str,
     """In each scene's frame; `object_id` is the key of `project.objects`."""
     return {
         scene: [
-            replace(item.posed, object_id=item.id)
+            item.exported
             for item in kept_objects(project, scene, reviewed_only)
             if item.frame is None
         ]
         for scene in project.scenes
     }
+
+
+def corrected_scans(
+    project: Project, scans: Mapping[str, Scan], reviewed_only: bool = False
+) -> dict[str, Scan]:
+    """For Scan2CAD. What was taken from `scans` and not touched is written as it was read."""
+    corrected = {}
+    for scene in project.scenes:
+        items = [item for item in kept_objects(project, scene, reviewed_only) if not item.frame]
+        objects = [
+            item.posed
+            if item.origin is not None and item.state is State.ACCEPTED
+            else item.exported
+            for item in items
+        ]
+        if scene in scans and any(item.origin is not None for item in project.in_scene(scene)):
+            corrected[scene] = replace(scans[scene], objects=objects)
+        elif objects:
+            corrected[scene] = Scan(objects)
+    adopted = any(item.origin is not None for item in project.objects.values())
+    return {**scans, **corrected} if adopted else corrected
 
 
 def objects_by_frame(
@@ -64,7 +86,7 @@ def _in_camera(
     camera_pose = frame.scene_from_camera
     shown, unboxed = [], []
     for item in kept:
-        posed, seen = replace(item.posed, object_id=item.id), boxes.get(item.id)
+        posed, seen = item.exported, boxes.get(item.id)
         if seen:
             posed = replace(posed, box=seen.box, box_id=seen.box_id)
         if item.frame == frame.name:

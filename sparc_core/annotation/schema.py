@@ -113,13 +113,14 @@ class BoxRow(Struct, omit_defaults=True):
     frame: str
     box: tuple[Number, Number, Number, Number]
     box_id: int | None = None
+    drawn: bool = False
 
     @classmethod
     def of(cls, seen: Sighting) -> "BoxRow":
-        return cls(seen.id, seen.object, seen.frame, seen.box, seen.box_id)
+        return cls(seen.id, seen.object, seen.frame, seen.box, seen.box_id, seen.drawn)
 
     def record(self) -> Sighting:
-        return Sighting(self.id, self.object, self.frame, self.box, self.box_id)
+        return Sighting(self.id, self.object, self.frame, self.box, self.box_id, self.drawn)
 
 
 class FrameRow(Struct, omit_defaults=True):

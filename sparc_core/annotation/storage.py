@@ -12,10 +12,10 @@ from sparc_core.annotation import schema
 from sparc_core.annotation.project import Change, MeshFile, Project
 from sparc_core.errors import InputError
 from sparc_core.files import write_atomically
+from sparc_core.formats.reading import building_many, read_text
 from sparc_core.options import DataOptions
 
 SUFFIX = ".sparc"
-LARGEST_FILE = 500 * 2**20
 
 
 def is_project(path: Path) -> bool:
@@ -29,19 +29,16 @@ def is_project(path: Path) -> bool:
         return False
 
 
+@building_many()
 def read_project(path: Path) -> Project:
     try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise InputError(f"{path}: a project file is at most {LARGEST_FILE >> 20} MB")
-        text = path.read_text("utf-8-sig")
+        text = read_text(path)
         header = msgspec.json.decode(text, type=schema.Header)
         if header.format != schema.FORMAT:
             raise InputError(f"{path}: not a SPARC project, but {header.format[:40]!r}")
         if header.version > schema.VERSION:
             raise InputError(f"{path}: saved by a newer SPARC (file version {header.version})")
         return _project(msgspec.json.decode(text, type=schema.Document), path.resolve().parent)
-    except OSError as error:
-        raise InputError(f"{path}: cannot read: {error.strerror}") from error
     except (ValueError, RecursionError) as error:  # msgspec's errors are ValueErrors
         raise InputError(f"{path}: not a sound SPARC project: {error}") from error
 
@@ -114,7 +111,7 @@ def _source(project: Project, folder: Path) -> schema.Source:
 def _project(document: schema.Document, folder: Path) -> Project:
     def found(location: schema.Location) -> Path:
         near = folder / location.relative
-        return near.resolve() if near.exists() else Path(location.absolute)
+        return near.resolve() if os.path.exists(near) else Path(location.absolute)  # noqa: PTH110
 
     source = document.source
     options = {**source.options, **{key: found(place) for key, place in source.files.items()}}

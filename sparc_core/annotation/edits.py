@@ -1,0 +1,121 @@
+"""A person's edits, each as the `Change` that makes it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from sparc_core.annotation import posing
+from sparc_core.annotation.project import Change, Project, SceneObject, Sighting, State
+from sparc_core.annotation.proposals import best_match, without_sighting
+from sparc_core.cad.model import CadModel
+from sparc_core.formats.scan2cad import Scan
+from sparc_core.geometry import Pose
+from sparc_core.records import PosedObject
+
+
+def put(label: str, *items: SceneObject) -> Change:
+    return Change(label, {item.id: item for item in items})
+
+
+def review(items: Iterable[SceneObject], state: State) -> Change:
+    """Accepting a corrected object leaves it marked as corrected."""
+    label = {State.ACCEPTED: "Accept", State.REJECTED: "Reject"}.get(state, "Reopen")
+    keeps = {state, State.CORRECTED} if state is State.ACCEPTED else {state}
+    return put(label, *(replace(item, state=state) for item in items if item.state not in keeps))
+
+
+def review_queue(items: Iterable[SceneObject]) -> list[SceneObject]:
+    """The proposed objects, least confident first."""
+    waiting = (item for item in items if item.state is State.PROPOSED)
+    return sorted(waiting, key=lambda item: (item.posed.score, item.id))
+
+
+def swap_model(item: SceneObject, model: CadModel) -> Change:
+    swapped = item.corrected(
+        category=model.category,
+        cad=model.id,
+        stored_box=model.stored_box,
+        symmetry=model.symmetry,
+        shape=(),
+    )
+    return put("Change the model", swapped)
+
+
+def delete(items: Iterable[SceneObject]) -> Change:
+    return Change("Delete", {item.id: None for item in items})
+
+
+def delete_box(project: Project, seen: Sighting) -> Change:
+    """A proposal goes with its last box."""
+    change = Change("Delete the box", sightings={seen.id: None})
+    alone = len(project.sightings_of(seen.object)) == 1
+    if alone and project.objects[seen.object].state is State.PROPOSED:
+        change.objects[seen.object] = None
+    return change
+
+
+def merge(project: Project, items: Sequence[SceneObject]) -> Change:
+    """One object with all their boxes, and the pose of the most trusted. It comes first."""
+    kept = max(items, key=lambda item: (item.confirmed, item.posed.score))
+    change = put("Merge", kept if kept.confirmed else kept.corrected())
+    boxes = {seen.frame: seen for seen in project.sightings_of(kept.id)}
+    for item in items:
+        if item is kept:
+            continue
+        change.objects[item.id] = None
+        for seen in project.sightings_of(item.id):
+            joined = replace(seen, object=kept.id)
+            if other := boxes.get(seen.frame):  # two parts of it in one frame
+                lows, highs = map(min, seen.box, other.box), map(max, seen.box, other.box)
+                (x1, y1, _, _), (_, _, x2, y2) = lows, highs
+                joined = replace(other, box=(x1, y1, x2, y2))
+            boxes[seen.frame] = change.sightings[joined.id] = joined
+    return change
+
+
+def split(project: Project, seen: Sighting, posed: PosedObject) -> Change:
+    """A box leaves its object, and becomes a new one."""
+    old = project.objects[seen.object]
+    new = SceneObject(project.new_object_id(), old.scene, posed, frame=old.frame)
+    return Change("Split", {new.id: new}, {seen.id: replace(seen, object=new.id)})
+
+
+def adopt_annotations(project: Project, scans: Mapping[str, Scan]) -> Change:
+    """Annotated objects join the project as accepted, and take over the proposals of them."""
+    change = Change("Correct the annotations")
+    for scene, scan in scans.items():
+        present = project.in_space(scene, None)
+        adopted = {item.origin for item in present}
+        added = [
+            SceneObject(project.new_object_id(), scene, posed, State.ACCEPTED, origin=index)
+            for index, posed in enumerate(map(without_sighting, scan.objects))
+            if index not in adopted
+        ]
+        change.objects |= {item.id: item for item in added}
+        for proposal in review_queue(present):
+            if match := best_match(proposal.posed, added):
+                change.objects[proposal.id] = None
+                for seen in project.sightings_of(proposal.id):
+                    change.sightings[seen.id] = replace(seen, object=match.id)
+    return change
+
+
+def rescale_frame(project: Project, scene: str, frame: str, factor: float) -> Change:
+    """The frame's estimated depth, and the objects in its camera, grow by one factor."""
+    note = project.note(frame)
+    assert note.median_depth is not None
+    items = project.in_space(scene, frame)
+    change = put("Set a true length", *(_at(i, posing.rescaled(i.pose, factor)) for i in items))
+    change.notes[frame] = replace(note, median_depth=note.median_depth * factor)
+    return change
+
+
+def refocus_frame(project: Project, scene: str, frame: str, old: float, new: float) -> Change:
+    items = project.in_space(scene, frame)
+    label = "Adjust the focal length"
+    change = put(label, *(_at(item, posing.refocused(item.pose, new / old)) for item in items))
+    change.notes[frame] = replace(project.note(frame), focal_length=new)
+    return change
+
+
+def _at(item: SceneObject, pose: Pose) -> SceneObject:
+    return replace(item, posed=replace(item.posed, pose=pose))

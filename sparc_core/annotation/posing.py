@@ -1,0 +1,87 @@
+"""What a person does to a pose."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.transform import Rotation
+
+from sparc_core.geometry import Array, Pose, turn
+from sparc_core.geometry.rotation import unit, upright
+
+SMALLEST_SIZE = 0.01
+LARGEST_SIZE = 100.0
+
+
+def moved(pose: Pose, offset: ArrayLike) -> Pose:
+    return replace(pose, center=pose.center + offset)
+
+
+def turned(pose: Pose, axis: int, degrees: float) -> Pose:
+    """About one of its own axes."""
+    rotation = pose.rotation @ turn(np.eye(3)[axis], np.radians(degrees))
+    return Pose.from_rotation(pose.center, rotation, pose.size)
+
+
+def quarter_turned(pose: Pose, quarters: int) -> Pose:
+    """The model faces another way inside the same box, so the box still fits the furniture."""
+    size = pose.size[::-1].copy() if quarters % 2 else pose.size
+    return replace(turned(pose, 1, 90 * quarters), size=size)
+
+
+def resized(pose: Pose, axis: int, growth: float, side: int = 0) -> Pose:
+    """Move the face on `side` (1 or −1) outward and hold its opposite; 0 moves both."""
+    size = pose.size.copy()
+    size[axis] = np.clip(size[axis] + growth, SMALLEST_SIZE, LARGEST_SIZE)
+    shift = pose.rotation[:, axis] * side * (size[axis] - pose.size[axis]) / 2
+    return Pose(pose.center + shift, pose.wxyz, size)
+
+
+def stood_upright(pose: Pose, up: Array) -> Pose:
+    back = pose.rotation[:, 2]
+    if abs(back @ up) > 0.7:  # lying on its face or its back
+        back = np.cross(pose.rotation[:, 0], up)
+    return Pose.from_rotation(pose.center, upright(up, back), pose.size)
+
+
+def bottom(pose: Pose, up: Array) -> float:
+    return float((pose.corners @ up).min())
+
+
+def dropped(pose: Pose, up: Array, floor: float) -> Pose:
+    """`floor` is a height along `up`."""
+    return moved(pose, up * (floor - bottom(pose, up)))
+
+
+def floor_among(levels: Sequence[float]) -> float:
+    """The floor, given the heights of the lowest level surfaces that several frames show."""
+    heights = np.array(levels)
+    return float(np.median(heights[heights < heights.min() + 0.15]))
+
+
+def level_axes(up: Array, camera_rotation: Array) -> Array:
+    """Rows: to the viewer's right, away from the viewer, and up; the first two are level."""
+    away = unit(np.cross(up, camera_rotation[:, 0]))
+    return np.stack([np.cross(away, up), away, up])
+
+
+def angles(pose: Pose, level: Array) -> Array:
+    """Heading, tilt and roll in degrees, measured from the upright rotation `level`."""
+    relative = Rotation.from_matrix(level.T @ pose.rotation)
+    return relative.as_euler("YXZ", degrees=True, suppress_warnings=True)
+
+
+def with_angles(pose: Pose, level: Array, degrees: ArrayLike) -> Pose:
+    rotation = level @ Rotation.from_euler("YXZ", degrees, degrees=True).as_matrix()
+    return Pose.from_rotation(pose.center, rotation, pose.size)
+
+
+def rescaled(pose: Pose, factor: float) -> Pose:
+    """A pose in a camera's frame, when all depths are multiplied: it covers the same pixels."""
+    return Pose(pose.center * factor, pose.wxyz, pose.size * factor)
+
+
+def refocused(pose: Pose, factor: float) -> Pose:
+    """A pose in a camera's frame, when the focal length is multiplied and the depths stay."""
+    return Pose(pose.center / (factor, factor, 1), pose.wxyz, pose.size / factor)
