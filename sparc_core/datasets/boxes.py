@@ -69,7 +69,7 @@ def read_boxes(path: Path, dataset: Dataset) -> Mapping[str, Sequence[Detection]
     """A COCO file or ROCA's predictions, by frame name. Images that we lack are passed over."""
     text = read_text(path)
     keys = decode_json(path, text, dict[str, msgspec.Raw], "a COCO file or ROCA's predictions")
-    if keys.keys() & {"images", "annotations"}:
+    if keys.keys() & coco.KEYS:
         images = coco.decode_boxes(path, text)
     else:
         found = roca.decode_detections(path, text)

@@ -101,11 +101,12 @@ class ScanFrame(Frame):
 def _warped(metres: Array, camera: Camera, new_from_old: Rigid, new: Camera) -> DepthMap:
     """An uncalibrated sensor's depth, as the colour camera sees it."""
     points = new_from_old.apply((camera.ray_grid() * metres[..., None])[metres > 0])
-    points = points[points[:, 2] > 0.05]
-    pixels = np.rint(new.project(points)).astype(int)
-    inside = ((pixels >= 0) & (pixels < (new.width, new.height))).all(axis=1)
+    points = points[new.sees(points)]
+    columns, rows = np.rint(new.project(points)).astype(int).T
     nearest = np.full(metres.shape, np.inf, np.float32)
-    np.minimum.at(nearest, (pixels[inside, 1], pixels[inside, 0]), points[inside, 2])
+    np.minimum.at(
+        nearest, (rows.clip(0, new.height - 1), columns.clip(0, new.width - 1)), points[:, 2]
+    )
     return DepthMap(np.nan_to_num(nearest, posinf=0), new)
 
 

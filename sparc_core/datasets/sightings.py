@@ -17,7 +17,6 @@ DEPTH_TOLERANCE = 0.3  # metres
 LEAST_AGREEING = 0.5
 _HIDDEN_BEHIND = 0.15  # metres behind the measured surface
 _POINTS_PER_CELL = 8
-_NEAREST = 0.05
 
 _LATTICE = np.stack(np.meshgrid(*[np.linspace(-0.5, 0.5, 19)] * 3), axis=-1).reshape(-1, 3)
 _BOX_SURFACE = _LATTICE[np.abs(_LATTICE).max(axis=1) == 0.5]
@@ -35,13 +34,14 @@ def sightings(
         return []
     camera_from_scene = frame.scene_from_camera.inverse()
     centers = camera_from_scene.apply([posed.pose.center for posed in scene_objects])
-    candidates = np.flatnonzero(_in_image(centers, frame.camera)).tolist()
+    candidates = np.flatnonzero(frame.camera.sees(centers)).tolist()
     depth = frame.depth() if candidates else None
     seen = []
     for index in candidates:
         posed = scene_objects[index]
         pose = posed.pose.transformed(camera_from_scene)
-        if box := _visible_box(pose.place(_unit_points(posed, library)), frame.camera, depth):
+        points = _unit_points(posed, library)
+        if box := _visible_box(pose.place(points), frame.camera, depth, points is _BOX_SURFACE):
             seen.append(replace(posed, pose=pose, box=box, object_id=index, steps=()))
     return seen
 
@@ -53,24 +53,19 @@ def _unit_points(posed: PosedObject, library: CadLibrary) -> Array:
         return _BOX_SURFACE
 
 
-def _in_image(points: Array, camera: Camera) -> Array:
-    inside = points[:, 2] > _NEAREST
-    pixels = camera.project(points[inside]) + 0.5
-    inside[inside] = ((pixels >= 0) & (pixels < (camera.width, camera.height))).all(axis=1)
-    return inside
-
-
-def _visible_box(points: Array, camera: Camera, depth: DepthMap | None) -> Box | None:
+def _visible_box(points: Array, camera: Camera, depth: DepthMap | None, is_box: bool) -> Box | None:
     if depth is None:
         return camera.box_around(points)
-    points = points[_in_image(points, depth.camera)]
+    points = points[depth.camera.sees(points)]
     if not len(points):
         return None
-    pixels = depth.camera.project(points) + 0.5
-    measured = depth.metres[pixels[:, 1].astype(int), pixels[:, 0].astype(int)]
+    pixels = depth.camera.project(points)
+    columns, rows = np.rint(pixels).astype(int).clip(0, np.array(depth.metres.shape[::-1]) - 1).T
+    measured = depth.metres[rows, columns]
     behind, known = points[:, 2] - measured, measured > 0
     front = _front_most(pixels, points[:, 2])
-    compared = np.abs(behind[front[known[front]]])
+    # A box is mostly air, so seeing past its front is no sign that the object is not there.
+    compared = (behind if is_box else np.abs(behind))[front[known[front]]]
     if len(compared) and np.mean(compared <= DEPTH_TOLERANCE) < LEAST_AGREEING:
         return None
     visible = points[~known | (behind < _HIDDEN_BEHIND)]

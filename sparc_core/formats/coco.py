@@ -1,7 +1,7 @@
 """COCO boxes, with our CAD ids and poses, or those of ROCA's processed data set."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,6 +15,8 @@ from sparc_core.formats.catalogue import SHAPENET_BOX, Catalogue
 from sparc_core.formats.objects import (
     SYMMETRIES,
     SYMMETRY_TAGS,
+    BoxEntry,
+    Number,
     Quaternion,
     Vector,
     boxes_from_files,
@@ -24,13 +26,13 @@ from sparc_core.formats.objects import (
     placements,
     unstacked,
 )
-from sparc_core.formats.predictions import StoredBoxEntry, pose_fields
+from sparc_core.formats.predictions import StoredBoxEntry, checked_shape, pose_fields
 from sparc_core.formats.reading import building_many, decode_json
 from sparc_core.formats.writing import write_json
 from sparc_core.geometry import Camera
 from sparc_core.records import Detection, PosedObject
 
-_Number = Annotated[float, msgspec.Meta(gt=-1e9, lt=1e9)]
+KEYS = {"images", "annotations"}  # at the top of a COCO file, and of no other that we read
 _Side = Annotated[int, msgspec.Meta(ge=0, lt=10**6)]
 _Id = int | str
 
@@ -49,9 +51,9 @@ class _RocaModel(msgspec.Struct):
 class _Annotation(msgspec.Struct, gc=False):
     image_id: _Id
     category_id: _Id
-    bbox: tuple[_Number, _Number, _Number, _Number]
+    bbox: BoxEntry
     id: int | None = None
-    score: _Number = 1.0
+    score: Number = 1.0
     iscrowd: bool = False
     duplicate: bool = False  # ROCA repeats training images to balance the classes
     cad: str | None = None
@@ -61,6 +63,7 @@ class _Annotation(msgspec.Struct, gc=False):
     s: Vector | None = None
     sym: str = ""
     stored_box: StoredBoxEntry | None = None
+    shape: tuple[Number, ...] = ()
     object_id: int | None = None
     confirmed: bool = False
 
@@ -164,6 +167,7 @@ def decode_poses(
                 box,
                 SYMMETRIES.get(entry.sym) or catalogue.facts(cad, box).symmetry,
                 detection.score,
+                checked_shape(entry.shape, path),
                 box=detection.box,
                 box_id=detection.box_id,
                 object_id=entry.object_id,
@@ -177,8 +181,9 @@ def write_coco(
     path: Path,
     frames: Iterable[tuple[str, Camera, Sequence[Detection] | Sequence[PosedObject]]],
     description: str = "",
+    mesh_file: Callable[[PosedObject], str | None] = lambda posed: None,
 ) -> None:
-    """Each frame's name, camera and boxes. Posed objects add their poses.
+    """Each frame's name, camera and boxes. Posed objects add their poses, and any `mesh_file`.
 
     Box ids are kept where every box has one of its own, and are counted from one otherwise.
     """
@@ -186,7 +191,7 @@ def write_coco(
     for image_id, (name, camera, boxes) in enumerate(frames, 1):
         size = {"width": camera.width, "height": camera.height}
         images.append({"id": image_id, "file_name": name, **size, "intrinsics": camera.matrix})
-        annotations += [{"image_id": image_id, **entry} for entry in _annotations(boxes)]
+        annotations += [{"image_id": image_id, **entry} for entry in _annotations(boxes, mesh_file)]
     ids = {entry["id"] for entry in annotations} - {None}
     if len(ids) < len(annotations):
         annotations = [{**entry, "id": number} for number, entry in enumerate(annotations, 1)]
@@ -202,7 +207,10 @@ def write_coco(
     )
 
 
-def _annotations(boxes: Sequence[Detection] | Sequence[PosedObject]) -> Iterator[dict[str, Any]]:
+def _annotations(
+    boxes: Sequence[Detection] | Sequence[PosedObject],
+    mesh_file: Callable[[PosedObject], str | None],
+) -> Iterator[dict[str, Any]]:
     placed = iter(placements([each for each in boxes if isinstance(each, PosedObject)]))
     for each in boxes:
         x1, y1, x2, y2 = each.box or (0, 0, 0, 0)
@@ -221,6 +229,8 @@ def _annotations(boxes: Sequence[Detection] | Sequence[PosedObject]) -> Iterator
                 **next(placed),
                 "sym": SYMMETRY_TAGS[each.symmetry],
                 "stored_box": each.stored_box,
+                "shape": each.shape,
+                "mesh": mesh_file(each),
                 "object_id": each.object_id,
                 "confirmed": each.confirmed,
             }

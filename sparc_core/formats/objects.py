@@ -6,7 +6,9 @@ multiplier of the file's vertices (`s`).
 
 from collections.abc import Callable, Sequence
 from itertools import chain
+from typing import Annotated
 
+import msgspec
 import numpy as np
 
 from sparc_core.cad.categories import SYNSETS, find_category
@@ -16,6 +18,8 @@ from sparc_core.formats.matrices import MAX_METRES
 from sparc_core.geometry import Array, Pose, Symmetry
 from sparc_core.records import PosedObject
 
+Number = Annotated[float, msgspec.Meta(gt=-1e9, lt=1e9)]
+BoxEntry = tuple[Number, Number, Number, Number]
 Vector = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]
 
@@ -50,9 +54,9 @@ def rows(vectors: Sequence[Sequence[float]], width: int) -> Array:
 
 
 def checked_poses(
-    positions: Sequence[Vector],
-    rotations: Sequence[Quaternion],
-    sizes: Sequence[Vector],
+    positions: Sequence[Sequence[float]],
+    rotations: Sequence[Sequence[float]],
+    sizes: Sequence[Sequence[float]],
     place: Callable[[int], str],
 ) -> Pose:
     """A batch of poses. `place` names a row's file and position, for the message."""
@@ -77,6 +81,11 @@ def stacked(objects: Sequence[PosedObject]) -> Pose:
     if not objects:
         return Pose(np.empty((0, 3)), np.empty((0, 4)), np.empty((0, 3)))
     return Pose.stack([posed.pose for posed in objects])
+
+
+def on_shapenet_scale(stored_sizes: Array) -> Array:
+    """Which of (..., 3) stored sizes have ShapeNet's diagonal of one, rather than real metres."""
+    return np.abs(np.linalg.norm(stored_sizes, axis=-1) - 1) < 0.005
 
 
 def box_columns(boxes: Sequence[StoredBox]) -> tuple[Array, Array]:

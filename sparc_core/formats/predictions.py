@@ -8,13 +8,15 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from sparc_core.cad.cage import CAGE_NAMES
+from sparc_core.cad.cage import CAGE_NAMES, Shape
 from sparc_core.cad.categories import find_category
 from sparc_core.cad.model import StoredBox
 from sparc_core.errors import InputError
 from sparc_core.files import write_atomically
 from sparc_core.formats.catalogue import UNIT_BOX, Catalogue, ModelFacts
 from sparc_core.formats.objects import (
+    BoxEntry,
+    Number,
     Quaternion,
     Vector,
     checked_poses,
@@ -23,14 +25,13 @@ from sparc_core.formats.objects import (
 )
 from sparc_core.formats.reading import building_many, decode_json, read_text
 from sparc_core.formats.writing import encode_json
-from sparc_core.geometry import Box, Pose, Symmetry
+from sparc_core.geometry import Pose, Symmetry
 from sparc_core.records import PosedObject, Predictions, Provenance
 
 FORMAT = "sparc-predictions"
 VERSION = 1
 _WHAT = "a SPARC predictions file"
 _Side = Annotated[float, msgspec.Meta(gt=1e-9, lt=1e9)]
-_Place = Annotated[float, msgspec.Meta(gt=-1e9, lt=1e9)]
 
 
 class _Pose(msgspec.Struct, gc=False):
@@ -40,20 +41,20 @@ class _Pose(msgspec.Struct, gc=False):
 
 
 class StoredBoxEntry(msgspec.Struct, gc=False):
-    center: tuple[_Place, _Place, _Place]
+    center: tuple[Number, Number, Number]
     size: tuple[_Side, _Side, _Side]
 
 
 class _Object(_Pose, gc=False):
     category: str
     cad: str | None = None
-    score: _Place = 1.0
-    box: Box | None = None
+    score: Number = 1.0
+    box: BoxEntry | None = None
     box_id: int | None = None
     object_id: int | None = None
     stored_box: StoredBoxEntry | None = None
     symmetry: Symmetry | None = None
-    shape: tuple[_Place, ...] = ()
+    shape: tuple[Number, ...] = ()
     confirmed: bool = False
     steps: msgspec.Raw = msgspec.Raw(b"[]")  # most of the file, and scoring does not need it
 
@@ -129,8 +130,6 @@ def _decode_frames(
         category = find_category(entry.category)
         if category is None:
             raise InputError(f"{name}: unknown class {entry.category!r} in {image!r}")
-        if len(entry.shape) not in (0, len(CAGE_NAMES)):
-            raise InputError(f"{name}: a shape in {image!r} needs {len(CAGE_NAMES)} numbers")
         cad = normal_cad_id(entry.cad or "unknown", category)
         if entry.stored_box:
             facts = ModelFacts(StoredBox(entry.stored_box.center, entry.stored_box.size))
@@ -144,7 +143,7 @@ def _decode_frames(
                 facts.stored_box,
                 entry.symmetry or facts.symmetry,
                 entry.score,
-                entry.shape,
+                checked_shape(entry.shape, name),
                 entry.box,
                 entry.box_id,
                 entry.object_id,
@@ -153,6 +152,12 @@ def _decode_frames(
             )
         )
     return decoded
+
+
+def checked_shape(shape: Shape, name: object) -> Shape:
+    if len(shape) not in (0, len(CAGE_NAMES)):
+        raise InputError(f"{name}: an object's shape needs {len(CAGE_NAMES)} numbers, or none")
+    return shape
 
 
 def pose_fields(pose: Pose) -> dict[str, list[float]]:

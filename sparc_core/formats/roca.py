@@ -1,10 +1,11 @@
 """ROCA's `per_frame_preds.json`, and SPARC's two per-frame files, which build on it."""
 
+import logging
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -13,6 +14,8 @@ from sparc_core.cad.categories import find_category
 from sparc_core.errors import InputError
 from sparc_core.formats.catalogue import SHAPENET_BOX, UNIT_BOX, Catalogue
 from sparc_core.formats.objects import (
+    BoxEntry,
+    Number,
     Quaternion,
     Vector,
     box_columns,
@@ -29,17 +32,16 @@ from sparc_core.geometry import Box, Pose
 from sparc_core.records import Detection, PosedObject
 
 IMAGE_SIZE = (480, 360)
-SINGLE_KEY = re.compile(r"(.+)-(\d+)_(\d{1,6})(?:\.\w+)?")  # scene0011_00-000100_03.npy
+SINGLE_KEY = re.compile(r"([^/]+)-(\d+)_(\d{1,6})(?:\.\w+)?")  # scene0011_00-000100_03.npy
 DETECTIONS_FILE = "seg_and_retrieval_info.json"
 _WHAT = "ROCA's or SPARC's per-frame predictions"
 _NO_BOX = (0.0, 0.0, 0.0, 0.0)
-_Score = Annotated[float, msgspec.Meta(gt=-1e9, lt=1e9)]
 
 
 class _Found(msgspec.Struct, kw_only=True, gc=False):
     category: str
-    score: _Score = 1.0
-    bbox: Box = _NO_BOX
+    score: Number = 1.0
+    bbox: BoxEntry = _NO_BOX
     scene_cad_id: tuple[str | int, str] | None = None
     wild_cad_id: tuple[str | int, str] | None = None
 
@@ -147,15 +149,19 @@ def decode_per_frame(path: Path, text: str, catalogue: Catalogue) -> dict[str, l
 
 
 @building_many()
-def decode_single(
-    path: Path, text: str, catalogue: Catalogue, detections: Path | None
-) -> dict[str, list[PosedObject]]:
+def decode_single(path: Path, text: str, catalogue: Catalogue) -> dict[str, list[PosedObject]]:
     """SPARC's `our_single_predictions.json`, whose scores and classes are in ROCA's detections.
 
     Without those, classes come from the models' ids, and the file's order ranks the objects.
     """
     singles: dict[str, _Single] = decode_json(path, text, dict[str, _Single], _WHAT)
-    found = read_json(detections, dict[str, list[_Found]], _WHAT) if detections else {}
+    detections = path.with_name(DETECTIONS_FILE)
+    found = read_json(detections, dict[str, list[_Found]], _WHAT) if detections.exists() else {}
+    if not found:
+        logging.getLogger(__name__).warning(
+            "%s: no %s beside it, so its order ranks its objects, not ROCA's scores",
+            *(path, DETECTIONS_FILE),
+        )
     images, objects = [], []
     placed = _placed(path, list(singles), list(singles.values()), slice(None))
     for (key, single), pose in zip(singles.items(), unstacked(placed), strict=True):
@@ -164,9 +170,9 @@ def decode_single(
             raise InputError(f"{path}: {key!r} is not like scene0011_00-000100_03.npy")
         image, index = f"{parts[1]}/color/{parts[2]}.jpg", int(parts[3])
         cad = catalogue.id_named(single.model_id)
-        if detections and index >= len(found.get(image, ())):
+        if found and index >= len(found.get(image, ())):
             raise InputError(f"{detections}: it lacks the detection {key!r} of {path.name}")
-        if detections:
+        if found:
             detection = found[image][index]
         elif cad:
             detection = _Found(category=split_cad_id(cad)[0])

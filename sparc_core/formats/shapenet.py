@@ -99,6 +99,11 @@ class FolderLibrary(CadLibrary):
         return model_from(file, cad, category, vertices, mesh.faces)
 
 
+def models_beside(export: Path) -> Path:
+    """Where an export keeps the meshes that ShapeNetCore.v2 does not have."""
+    return export.parent / f"{export.stem}_models"
+
+
 def write_model(folder: Path, model: CadModel) -> Path:
     """As ShapeNetCore.v2 would hold it, in the coordinates of its stored box."""
     synset, name = split_cad_id(model.id)

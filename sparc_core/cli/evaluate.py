@@ -1,0 +1,60 @@
+"""`sparc evaluate`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+
+def evaluate(
+    first: Annotated[Path, Parameter(name="PREDICTIONS")],
+    /,
+    *more: Path,
+    annotations: Path,
+    frames: Path | None = None,
+    scenes: str | None = None,
+    scale_error: Literal["corrected", "original"] = "corrected",
+    cads: Path | None = None,
+    format: Literal["text", "json", "markdown", "latex"] = "text",
+    json: Annotated[bool, Parameter(negative="")] = False,
+    report: Path | None = None,
+) -> None:
+    """Score predictions by the ScanNet25k protocol.
+
+    Parameters
+    ----------
+    first
+        Our predictions, ROCA's or SPARC's per-frame JSON, a result CSV, a folder of Scan2CAD's
+        CSVs, Scan2CAD annotations, or COCO with poses.
+    more
+        Other predictions, to set beside the first.
+    annotations
+        The ground truth: Scan2CAD's full_annotations.json.
+    frames
+        For per-frame predictions: the data set with the camera poses, or combined_poses.json.
+    scenes
+        The scenes to score: a file that lists them, `all`, or `predicted`. Needed only where the
+        predictions cover just a part of the annotated scenes.
+    scale_error
+        `corrected` is the mean of |ratio − 1|; `original` lets the axes' errors cancel.
+    cads
+        The CAD library of models that the annotations lack, where a file does not describe them.
+    format
+        How to print the table.
+    json
+        The same as --format json.
+    report
+        Also write an HTML report to this file.
+    """
+    from sparc_core.evaluation.files import evaluate_files
+    from sparc_core.evaluation.scores import STYLES
+
+    paths = [first, *more]
+    evaluations = evaluate_files(
+        paths, annotations, frames, scenes, scale_error, cads, bool(report)
+    )
+    print(STYLES["json" if json else format](evaluations))
+    if report:
+        from sparc_core.evaluation.report import write_report
+
+        write_report(report, evaluations)

@@ -1,0 +1,53 @@
+"""`sparc export`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+FormatName = Literal[
+    "scan2cad", "csv", "scene-csv", "roca", "coco", "bop", "gltf", "video", "figure"
+]
+
+
+def export(
+    source: Path,
+    /,
+    *,
+    format: FormatName,
+    output: Annotated[Path, Parameter(alias="-o")],
+    frames: Path | None = None,
+    cads: Path | None = None,
+    annotations: Path | None = None,
+    reviewed_only: Annotated[bool, Parameter(negative="")] = False,
+    image: Annotated[tuple[str, ...], Parameter(negative="")] = (),
+) -> None:
+    """Write a project or predictions in another format, and print what was written.
+
+    Parameters
+    ----------
+    source
+        A project, or predictions in any form that `sparc evaluate` reads.
+    format
+        scan2cad, csv, scene-csv and gltf merge the sightings of each object. video takes a name
+        that ends in .mp4 or .gif; figure, one in .png, .jpg or .pdf.
+    output
+        The file to write, or the folder for bop and scene-csv.
+    frames
+        The data set that the predictions were made on. A project knows its own.
+    cads
+        The CAD models that the objects name, unless they are built in.
+    annotations
+        Scan2CAD annotations: the truth in a video or a figure, and the boxes of their models.
+    reviewed_only
+        Only the objects that a person accepted or corrected.
+    image
+        For video and figure: a frame's name, or a pattern such as '*'; may be repeated.
+        Default: the three frames with the most objects.
+    """
+    from sparc_core.export import formats
+    from sparc_core.export.source import open_source
+
+    opened = open_source(source, frames, cads, annotations, reviewed_only)
+    for path in formats.export(opened, format, output, image):
+        print(path)

@@ -1,0 +1,72 @@
+"""The protocol's three errors."""
+
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from sparc_core.evaluation.table import ObjectTable
+from sparc_core.geometry import Array, Pose, rotation_error
+from sparc_core.records import PosedObject
+
+ScaleError = Literal["corrected", "original"]
+_ROUNDING = 1e-9  # limits are inclusive, and a pose is converted twice on its way here
+
+
+class Errors(NamedTuple):
+    """Numbers, or arrays of them. Also a set of limits."""
+
+    translation: Any  # metres
+    rotation: Any  # degrees
+    scale: Any  # a fraction
+
+    def within(self, limits: "Errors") -> Any:
+        passed = [error <= limit + _ROUNDING for error, limit in zip(self, limits, strict=True)]
+        return passed[0] & passed[1] & passed[2]
+
+    def at(self, index: int) -> "Errors":
+        return Errors(*(float(column[index]) for column in self))
+
+
+MATCH_LIMITS = Errors(0.2, 20.0, 0.2)
+
+
+def pair_errors(
+    found: ObjectTable,
+    found_rows: Array,
+    truth: ObjectTable,
+    truth_rows: Array,
+    fold: Array,
+    scale_error: ScaleError,
+) -> Errors:
+    """Between the origins and the multipliers of the models' files, as the protocol has it.
+
+    Those of a model from outside ShapeNet mean nothing beside a ShapeNet model's, so for such a
+    pair the errors are those of the true model, put in the box that was found.
+    """
+    true_center, true_size = truth.stored_center[truth_rows], truth.stored_size[truth_rows]
+    comparable = (found.is_shapenet[found_rows] & truth.is_shapenet[truth_rows])[:, None]
+    center = np.where(comparable, found.stored_center[found_rows], true_center)
+    size = np.where(comparable, found.stored_size[found_rows], true_size)
+    scale = found.poses.size[found_rows] / size
+    true_scale = truth.poses.size[truth_rows] / true_size
+    rotation, true_rotation = found.rotation[found_rows], truth.rotation[truth_rows]
+    offset = found.center[found_rows] - truth.center[truth_rows]
+    offset -= np.einsum("nij,nj->ni", rotation, scale * center)
+    offset += np.einsum("nij,nj->ni", true_rotation, true_scale * true_center)
+    excess = scale / true_scale - 1
+    return Errors(
+        np.linalg.norm(offset, axis=1),
+        rotation_error(rotation, true_rotation, fold),
+        np.abs(excess).mean(axis=1) if scale_error == "corrected" else np.abs(excess.mean(axis=1)),
+    )
+
+
+def pose_errors(
+    found: PosedObject | Pose, truth: PosedObject, scale_error: ScaleError = "corrected"
+) -> Errors:
+    """One object's errors, both being in one frame. A bare pose is taken to be the true model's."""
+    posed = replace(truth, pose=found) if isinstance(found, Pose) else found
+    table = ObjectTable.build([posed, truth], ["", ""])
+    fold = np.array([truth.symmetry if posed.symmetry == truth.symmetry else 1])
+    return pair_errors(table, np.array([0]), table, np.array([1]), fold, scale_error).at(0)

@@ -1,0 +1,54 @@
+"""Scoring files, as `sparc evaluate` does."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from sparc_core.datasets.poses import open_frames
+from sparc_core.datasets.results import library_for, read_results
+from sparc_core.errors import InputError
+from sparc_core.evaluation.errors import ScaleError
+from sparc_core.evaluation.protocol import Evaluation, SceneChoice
+from sparc_core.formats.catalogue import Catalogue
+from sparc_core.formats.reading import MAX_SETTINGS_BYTES, building_many, read_text
+from sparc_core.formats.scan2cad import read_annotations
+
+
+def read_scene_list(path: Path) -> list[str]:
+    """A split, such as `scannetv2_val.txt`: a scene on each line."""
+    text = re.sub(r"#.*", "", read_text(path, MAX_SETTINGS_BYTES))
+    names = (name.strip().strip("\"'") for name in re.split(r"[\r\n\t,;]", text))
+    return [name for name in names if name]
+
+
+@building_many()
+def evaluate_files(
+    predictions: Sequence[Path | str],
+    annotations: Path | str,
+    frames: Path | str | None = None,
+    scenes: Path | str | None = None,
+    scale_error: ScaleError = "corrected",
+    cads: Path | None = None,
+    with_steps: bool = True,
+) -> list[Evaluation]:
+    """Each file, on the same scenes. `scenes` is "all", "predicted" or a file that lists them."""
+    paths = [Path(path) for path in predictions]
+    scans = read_annotations(Path(annotations))
+    dataset = open_frames(frames) if frames else None
+    choice: SceneChoice = None
+    if scenes is not None:
+        choice = str(scenes) if scenes in ("all", "predicted") else read_scene_list(Path(scenes))
+    names = [path.name for path in paths]
+    evaluations = []
+    for path in paths:
+        results = read_results(path, Catalogue(scans, library_for(path, cads)), with_steps)
+        if names.count(path.name) > 1:
+            results = replace(results, name=f"{path.resolve().parent.name}/{path.name}")
+        evaluations.append(Evaluation(results, scans, dataset, choice, scale_error))
+    if any(each.scenes != evaluations[0].scenes for each in evaluations):
+        raise InputError(
+            f"{', '.join(names)}: they cover different scenes, so their scores do not compare; "
+            "give --scenes FILE or --scenes all"
+        )
+    return evaluations

@@ -1,0 +1,111 @@
+"""Matching the surviving predictions to the annotated objects, and why the rest were missed."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from sparc_core.evaluation.errors import MATCH_LIMITS, Errors, ScaleError, pair_errors
+from sparc_core.evaluation.table import ObjectTable
+from sparc_core.geometry import Array
+from sparc_core.records import PosedObject
+
+NEARBY = 1.0  # metres: a prediction farther away than this is of something else
+
+
+class Reason(StrEnum):
+    CORRECT = "correct"
+    NOT_DETECTED = "not detected"
+    SUPPRESSED = "suppressed"  # a correct prediction lost to a better-scored one, or to the limit
+    TRANSLATION = "translation"
+    ROTATION = "rotation"
+    SCALE = "scale"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of one annotated object. Both objects are in scan space."""
+
+    scene: str
+    truth: PosedObject  # its `object_id` is its index in the scan
+    reason: Reason
+    prediction: PosedObject | None = None  # its match, or else the one that came closest
+    errors: Errors | None = None
+    frame: str | None = None  # where that prediction was made
+
+
+class Pairs:
+    """Some predictions, each against every annotated object of its scene and class, in order."""
+
+    def __init__(
+        self, found: ObjectTable, rows: Array, truth: ObjectTable, scale_error: ScaleError
+    ) -> None:
+        by_kind = defaultdict(list)
+        for row, kind in enumerate(truth.kinds):
+            by_kind[kind].append(row)
+        rivals = [by_kind[found.kinds[row]] for row in rows.tolist()]
+        self.found = np.repeat(rows, np.array(list(map(len, rivals)), int))
+        self.truth = np.array([row for listed in rivals for row in listed], int)
+        # A symmetry counts only where both models have it.
+        fold = truth.fold[self.truth]
+        fold = np.where(found.fold[self.found] == fold, fold, 1)
+        self.errors = pair_errors(found, self.found, truth, self.truth, fold, scale_error)
+
+    def match(self, limits: Errors = MATCH_LIMITS, allowed: Array | bool = True) -> dict[int, int]:
+        """By annotated row, its pair. Each prediction takes the first free object that fits."""
+        matches: dict[int, int] = {}
+        used = set()
+        passing = np.flatnonzero(self.errors.within(limits) & allowed)
+        columns = passing.tolist(), self.found[passing].tolist(), self.truth[passing].tolist()
+        for pair, found, truth in zip(*columns, strict=True):
+            if truth not in matches and found not in used:
+                matches[truth] = pair
+                used.add(found)
+        return matches
+
+
+def outcomes(
+    found: ObjectTable, truth: ObjectTable, kept: Pairs, scale_error: ScaleError
+) -> list[Outcome]:
+    matches = kept.match()
+    every = Pairs(found, np.arange(len(found)), truth, scale_error)
+    closest = _closest_attempts(every, kept, len(found))
+    listed = []
+    for row, (scene, posed) in enumerate(zip(truth.scenes, truth.objects, strict=True)):
+        if row not in matches and row not in closest:
+            listed.append(Outcome(scene, posed, Reason.NOT_DETECTED))
+            continue
+        pairs, pair = (kept, matches[row]) if row in matches else (every, closest[row])
+        errors, source = pairs.errors.at(pair), int(pairs.found[pair])
+        reason = Reason.CORRECT if row in matches else _first_fault(errors)
+        listed.append(
+            Outcome(scene, posed, reason, found.in_scan(source), errors, found.frames[source])
+        )
+    return listed
+
+
+def _closest_attempts(every: Pairs, kept: Pairs, count: int) -> dict[int, int]:
+    """By annotated row, the pair that best explains a miss.
+
+    That is a correct prediction that was dropped, or else the nearby one with the least error,
+    survivors first. A prediction that is right for another object is no attempt at this one.
+    """
+    passes = every.errors.within(MATCH_LIMITS)
+    survived, spoken_for = np.zeros((2, count), bool)
+    survived[kept.found] = True
+    spoken_for[every.found[passes]] = True
+    dropped = ~survived[every.found]
+    nearby = (every.errors.translation <= NEARBY) & ~spoken_for[every.found]
+    excess = np.max([e / limit for e, limit in zip(every.errors, MATCH_LIMITS, strict=True)], 0)
+    pairs = np.flatnonzero((passes & dropped) | nearby)
+    worst_first = pairs[np.lexsort((-excess[pairs], ~dropped[pairs], passes[pairs]))]
+    return dict(zip(every.truth[worst_first].tolist(), worst_first.tolist(), strict=True))
+
+
+def _first_fault(errors: Errors) -> Reason:
+    if errors.within(MATCH_LIMITS):
+        return Reason.SUPPRESSED
+    if errors.translation > MATCH_LIMITS.translation:
+        return Reason.TRANSLATION
+    return Reason.ROTATION if errors.rotation > MATCH_LIMITS.rotation else Reason.SCALE

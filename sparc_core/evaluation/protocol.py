@@ -1,0 +1,195 @@
+"""Scoring a set of predictions by the ScanNet25k protocol."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from sparc_core.cad.categories import CATEGORIES
+from sparc_core.datasets.frame import Dataset
+from sparc_core.datasets.results import Results
+from sparc_core.errors import InputError
+from sparc_core.evaluation.clustering import survivors
+from sparc_core.evaluation.errors import MATCH_LIMITS, Errors, ScaleError
+from sparc_core.evaluation.matching import Outcome, Pairs, outcomes
+from sparc_core.evaluation.table import Located, ObjectTable
+from sparc_core.formats.reading import building_many
+from sparc_core.formats.scan2cad import Scan
+from sparc_core.geometry import Array
+
+SceneChoice = Literal["all", "predicted"] | Collection[str] | None
+# More than any split of ScanNet: such predictions were meant for every scene.
+_NEARLY_ALL = 0.9
+
+
+@dataclass(frozen=True)
+class Score:
+    """Accuracies are percentages. `counts` has, for each class present, correct and total."""
+
+    counts: dict[str, tuple[int, int]]
+
+    @property
+    def correct(self) -> int:
+        return sum(correct for correct, _ in self.counts.values())
+
+    @property
+    def total(self) -> int:
+        return sum(total for _, total in self.counts.values())
+
+    @property
+    def per_class(self) -> dict[str, float]:
+        return {name: 100 * correct / total for name, (correct, total) in self.counts.items()}
+
+    @property
+    def class_accuracy(self) -> float:
+        return sum(self.per_class.values()) / len(self.counts)
+
+    @property
+    def instance_accuracy(self) -> float:
+        return 100 * self.correct / self.total
+
+
+class Evaluation:
+    """One set of predictions against the annotations. Each figure is worked out when asked for."""
+
+    @building_many()
+    def __init__(
+        self,
+        results: Results,
+        scans: Mapping[str, Scan],
+        frames: Dataset | None = None,
+        scenes: SceneChoice = None,
+        scale_error: ScaleError = "corrected",
+    ) -> None:
+        """`frames` has the camera poses of per-frame results. See `--scenes` for `scenes`."""
+        self.results, self.scale_error, self._scans = results, scale_error, scans
+        located = Located(results, frames)
+        if frames is None:
+            located.check_frames(results.frames)
+        self.scenes, self.notes = _choose_scenes(located, scans, scenes)
+        annotated = {o.cad: o.stored_box for scan in scans.values() for o in scan.objects}
+        chosen = {scene: scans[scene].objects for scene in self.scenes}
+        self._truth = ObjectTable.of_scenes(chosen, annotated)
+        if not len(self._truth):
+            raise InputError(f"{results.name}: its scenes have no annotated object of our classes")
+        self._found, lost = located.table(self.scenes, annotated)
+        if lost and not len(self._found):
+            raise InputError(f"{results.name}: none of its frames has a camera pose to score it by")
+        self._pairs = self._pair(self._found)
+        self.notes += self._remarks(lost)
+
+    @property
+    def protocol(self) -> str:
+        return (
+            f"ScanNet25k: 20 cm, 20°, 20% with the {self.scale_error} scale error; "
+            f"{len(self._truth)} objects in {_counted(len(self.scenes), 'scene')}"
+        )
+
+    @cached_property
+    def score(self) -> Score:
+        return self.score_within(MATCH_LIMITS)
+
+    @cached_property
+    def retrieval_aware(self) -> Score:
+        """A match needs the very same CAD model too."""
+        found, truth, pairs = self._found.objects, self._truth.objects, self._pairs
+        rows = zip(pairs.found.tolist(), pairs.truth.tolist(), strict=True)
+        same = np.array([found[a].cad == truth[b].cad for a, b in rows], bool)
+        return self._score(pairs.match(allowed=same))
+
+    def score_within(self, limits: Errors) -> Score:
+        return self._score(self._pairs.match(limits))
+
+    @cached_property
+    def by_step(self) -> list[Score]:
+        """The score had the refinement stopped at its start, its first iteration, and so on."""
+        steps = max((len(posed.steps) for posed in self._found.objects), default=0)
+        return [self._score(self._pair(self._found.at_step(step)).match()) for step in range(steps)]
+
+    @cached_property
+    def outcomes(self) -> list[Outcome]:
+        """One for each annotated object."""
+        found, truth = self._tagged(self._found, self.scenes), self._tagged_truth
+        return outcomes(found, truth, self._pairs, self.scale_error)
+
+    def _pair(self, found: ObjectTable) -> Pairs:
+        kept = survivors(self._tagged(found, self._scans), Counter(self._truth.kinds))
+        return Pairs(self._tagged(found, self.scenes), kept, self._tagged_truth, self.scale_error)
+
+    @cached_property
+    def _tagged_truth(self) -> ObjectTable:
+        is_corrected = self.scale_error == "corrected"
+        return self._tagged(self._truth, self.scenes) if is_corrected else self._truth
+
+    def _tagged(self, table: ObjectTable, scenes: Iterable[str]) -> ObjectTable:
+        """With the symmetries that the annotations give the models.
+
+        Annotators can disagree on a model. SPARC's script, which has the corrected scale error,
+        takes the last one's word; ROCA's takes that of the first in the object's own scene.
+        """
+        tags = {o.cad: o.symmetry for scan in self._scans.values() for o in scan.objects}
+        tags |= {o.cad: o.symmetry for scene in scenes for o in self._scans[scene].objects}
+        nearer = {}
+        if self.scale_error == "original":
+            truths = list(zip(self._truth.scenes, self._truth.objects, strict=True))
+            nearer = {(scene, posed.cad): posed.symmetry for scene, posed in reversed(truths)}
+        folds: Array = np.array(
+            [
+                nearer.get((scene, posed.cad)) or tags.get(posed.cad, posed.symmetry)
+                for scene, posed in zip(table.scenes, table.objects, strict=True)
+            ],
+            int,
+        )
+        return replace(table, fold=folds)
+
+    def _score(self, matches: Iterable[int]) -> Score:
+        classes = [posed.category for posed in self._truth.objects]
+        total, correct = Counter(classes), Counter(classes[row] for row in matches)
+        return Score({name: (correct[name], total[name]) for name in CATEGORIES if total[name]})
+
+    def _remarks(self, lost: Sequence[str]) -> list[str]:
+        foreign = int((~self._found.is_shapenet).sum())
+        empty = len(set(self.scenes) - set(self._found.scenes))
+        remarks = (
+            (empty, "scene", "without predictions counted as misses"),
+            (len(lost), "frame", "without a camera pose left out"),
+            (len(self.results.skipped), "frame", "skipped by the run that made the predictions"),
+            (foreign, "prediction", "without a known ShapeNet model scored by the box"),
+        )
+        return [f"{_counted(count, noun)} {text}" for count, noun, text in remarks if count]
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def _choose_scenes(
+    located: Located, scans: Mapping[str, Scan], choice: SceneChoice
+) -> tuple[list[str], list[str]]:
+    """The scenes to score, in the annotations' order, and notes on those left out."""
+    name, predicted = located.results.name, located.by_scene.keys()
+    if predicted and not predicted & scans.keys():
+        located.check_frames(located.results.frames)
+        raise InputError(f"{name}: none of its scenes, such as {min(predicted)!r}, is annotated")
+    # A frame that names no scene and is not in the data set could belong to any.
+    located.check_frames(located.by_scene.get("", ()))
+    if choice is None:
+        wanted = scans.keys() & set(located.dataset.scenes if located.dataset else scans)
+        if len(wanted & predicted) < _NEARLY_ALL * len(wanted):
+            raise InputError(
+                f"{name}: it has predictions for {len(wanted & predicted)} of {len(wanted)} "
+                "annotated scenes, so say which to score: --scenes FILE (such as "
+                "scannetv2_val.txt), --scenes all, or --scenes predicted"
+            )
+        wanted |= predicted
+    else:
+        wanted = set(scans if choice == "all" else predicted if choice == "predicted" else choice)
+    scenes = [scene for scene in scans if scene in wanted]
+    if not scenes:
+        raise InputError(f"{name}: none of the scenes that --scenes selects is annotated")
+    left_out = (wanted | predicted) - set(scenes)
+    note = f"{_counted(len(left_out), 'scene')} not annotated or not chosen left out"
+    return scenes, [f"{note}, such as {min(left_out)!r}"] if left_out else []

@@ -1,0 +1,72 @@
+"""The HTML report: one file, with no scripts and nothing to fetch."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+
+import jinja2
+import numpy as np
+
+from sparc_core.evaluation import scores
+from sparc_core.evaluation.errors import MATCH_LIMITS
+from sparc_core.evaluation.matching import NEARBY, Reason
+from sparc_core.evaluation.protocol import Evaluation
+from sparc_core.files import write_atomically
+from sparc_core.rendering.colors import PALETTE
+
+_THRESHOLDS = (  # the limit, its axis's title, and its unit on that axis
+    ("translation", "Translation limit (cm)", 100),
+    ("rotation", "Rotation limit (degrees)", 1),
+    ("scale", "Scale limit (%)", 100),
+)
+_MULTIPLES = np.linspace(0, 2.5, 26)  # of the protocol's limit
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Percentages at evenly spaced places. A file that has none has an empty curve."""
+
+    title: str
+    labels: list[str]  # one for each place; empty where the axis has no tick
+    curves: list[list[float]]
+    marked: int | None = None
+
+
+def _threshold_chart(evaluations: Sequence[Evaluation], name: str, title: str, unit: int) -> Chart:
+    values = (_MULTIPLES * getattr(MATCH_LIMITS, name)).tolist()
+    limits = [MATCH_LIMITS._replace(**{name: value}) for value in values]
+    return Chart(
+        title,
+        [f"{value * unit:.0f}" if index % 5 == 0 else "" for index, value in enumerate(values)],
+        [[each.score_within(limit).instance_accuracy for limit in limits] for each in evaluations],
+        marked=int(np.abs(_MULTIPLES - 1).argmin()),
+    )
+
+
+def _iteration_chart(evaluations: Sequence[Evaluation]) -> Chart | None:
+    curves = [[score.instance_accuracy for score in each.by_step] for each in evaluations]
+    steps = max(map(len, curves))
+    for each, curve in zip(evaluations, curves, strict=True):
+        curve += [each.score.instance_accuracy] * (steps + 1 - len(curve) if curve else 0)
+    labels = ["start", *map(str, range(1, steps)), "result"]
+    return Chart("Iteration", labels, curves) if steps else None
+
+
+def write_report(path: Path, evaluations: Sequence[Evaluation]) -> None:
+    source = resources.files("sparc_core.evaluation").joinpath("report.html").read_text("utf-8")
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    page = environment.from_string(source).render(
+        evaluations=evaluations,
+        table=scores.table(evaluations),
+        captions=scores.captions(evaluations),
+        colors=["#{:02x}{:02x}{:02x}".format(*color) for color in PALETTE],
+        thresholds=[_threshold_chart(evaluations, *threshold) for threshold in _THRESHOLDS],
+        iterations=_iteration_chart(evaluations),
+        reasons=list(Reason),
+        counts=[Counter(outcome.reason for outcome in each.outcomes) for each in evaluations],
+        nearby=NEARBY,
+        limits=MATCH_LIMITS,
+    )
+    write_atomically(path, page.encode(errors="replace"))

@@ -1,0 +1,92 @@
+"""Exports that hold the meshes themselves: glTF and BOP."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from sparc_core.datasets.frame import DepthMap, Frame
+from sparc_core.datasets.layouts import split_frame_name
+from sparc_core.datasets.scannet import frame_key
+from sparc_core.errors import InputError
+from sparc_core.export.source import FrameObjects, Source
+from sparc_core.formats import bop
+from sparc_core.formats.gltf import GLTF_FROM_CAMERA, GLTF_FROM_SCAN, GLTF_SUFFIXES, write_gltf
+from sparc_core.formats.writing import safe_name
+from sparc_core.geometry import Array, Camera
+from sparc_core.progress import tracked
+from sparc_core.records import PosedObject
+from sparc_core.rendering.overlay import ModelView, nearest_depth
+
+# A CAD model is not the real object, so it may lie this far behind the depth and be visible.
+VISIBLE_BEHIND = 0.1
+
+
+def export_gltf(source: Source, path: Path) -> list[Path]:
+    """A file for each scene; where no frame has a camera pose, one for each image."""
+    groups = {scene: scan.objects for scene, scan in source.scans().items() if scan.objects}
+    transform = GLTF_FROM_SCAN if groups else GLTF_FROM_CAMERA
+    groups = groups or {frame.name: objects for frame, objects in frames_with_objects(source)}
+    written = []
+    for name, objects in groups.items():
+        if path.suffix.lower() not in GLTF_SUFFIXES:
+            written.append(path / f"{safe_name(name)}.glb")
+        else:
+            written.append(
+                path.with_stem(f"{path.stem}_{safe_name(name)}") if len(groups) > 1 else path
+            )
+        write_gltf(written[-1], objects, source.model_of, transform)
+    return written
+
+
+def frames_with_objects(source: Source) -> FrameObjects:
+    frames = [(frame, objects) for frame, objects in source.frames() if objects]
+    if not frames:
+        raise InputError(f"{source.name}: it has no objects to export")
+    return frames
+
+
+def export_bop(source: Source, folder: Path) -> list[Path]:
+    scenes: dict[str, FrameObjects] = defaultdict(list)
+    for frame, objects in frames_with_objects(source):
+        scenes[frame.scene].append((frame, objects))
+    writer = bop.BopWriter(folder)
+    for scene, scene_id in bop.scene_ids(list(scenes)).items():
+        frames = scenes[scene]
+        numbered = zip(_image_ids([frame for frame, _ in frames]), frames, strict=True)
+        views = (_view(source, image_id, *shown) for image_id, shown in numbered)
+        writer.write_scene(scene_id, tracked(views, "Writing BOP", len(frames)))
+    writer.finish()
+    return [folder]
+
+
+def _image_ids(frames: Sequence[Frame]) -> Sequence[int]:
+    """The frames' own numbers, where they have them."""
+    keys = [frame_key(split_frame_name(frame.name)[1]) for frame in frames]
+    numbers = [key for key in keys if isinstance(key, int)]
+    return numbers if len(set(numbers)) == len(frames) else range(len(frames))
+
+
+def _resampled(depth: DepthMap, camera: Camera) -> Array:
+    pixels = depth.camera.project(camera.ray_grid()).astype(np.float32)
+    return cv2.remap(depth.metres, pixels[..., 0], pixels[..., 1], cv2.INTER_NEAREST)
+
+
+def _view(source: Source, image_id: int, frame: Frame, objects: list[PosedObject]) -> bop.View:
+    camera, stored = frame.camera, frame.depth()
+    depth = _resampled(stored, camera) if stored else None
+    models = [source.model_of(posed) for posed in objects]
+    patches = [ModelView(m).patch(o.pose, camera) for m, o in zip(models, objects, strict=True)]
+    nearest = nearest_depth(patches, (camera.height, camera.width))
+    if depth is not None:
+        np.minimum(nearest, depth + VISIBLE_BEHIND, out=nearest, where=depth > 0)
+    instances = []
+    for posed, model, patch in zip(objects, models, patches, strict=True):
+        mask, visible = np.zeros((2, *nearest.shape), bool)
+        mask[patch.window] = patch.depth > 0
+        visible[patch.window] = patch.depth == nearest[patch.window]
+        instances.append(bop.Instance(posed, model, mask, visible))
+    color = frame.color()
+    return bop.View(image_id, frame.name, camera, frame.scene_from_camera, color, depth, instances)

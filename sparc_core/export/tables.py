@@ -1,0 +1,139 @@
+"""Exports that name their CAD models, with the meshes that ShapeNetCore.v2 lacks beside them."""
+
+import hashlib
+import logging
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from sparc_core.datasets.frame import Frame
+from sparc_core.datasets.layouts import split_frame_name
+from sparc_core.errors import InputError
+from sparc_core.export.source import FrameObjects, Source
+from sparc_core.formats import coco, result_csv, roca, scan2cad
+from sparc_core.formats.catalogue import SHAPENET_BOX, UNIT_BOX
+from sparc_core.formats.objects import on_shapenet_scale
+from sparc_core.formats.scan2cad import Scan
+from sparc_core.formats.shapenet import models_beside, write_model
+from sparc_core.records import PosedObject
+
+_UNKNOWN = (
+    "the model {!r} is not to be had, and this format needs its size; "
+    "give its library with --cads, or --annotations that use it"
+)
+
+
+class _Meshes:
+    """The folder of meshes beside an export. `--cads` opens it as a library."""
+
+    def __init__(self, source: Source, export: Path) -> None:
+        self._source, self.folder = source, models_beside(export)
+        self._files: dict[str, str | None] = {}
+
+    def file_of(self, posed: PosedObject) -> str | None:
+        """The object's mesh, relative to the export; None where ShapeNetCore.v2 has it."""
+        name = posed.cad
+        if posed.shape:
+            name += "-" + hashlib.sha256(np.array(posed.shape).tobytes()).hexdigest()[:8]
+        if name not in self._files:
+            self._files[name] = self._write(posed, name)
+        return self._files[name]
+
+    def _write(self, posed: PosedObject, name: str) -> str | None:
+        box = posed.stored_box
+        # ShapeNet v1's boxes are centred, and its files face another way than our poses assume.
+        is_v2 = on_shapenet_scale(np.array(box.size)) and np.abs(box.center).max() > 1e-4
+        if is_v2 and not posed.shape:
+            return None
+        model = None
+        with suppress(InputError):  # annotations can be converted without their models
+            model = replace(self._source.model_of(posed), id=name, stored_box=box)
+        path = write_model(self.folder, model) if model else None
+        return path.relative_to(self.folder.parent).as_posix() if path else None
+
+    def carry(self, objects: Iterable[PosedObject]) -> None:
+        """The undeformed models, which are all that the benchmark's formats can name."""
+        for posed in objects:
+            self.file_of(replace(posed, shape=()) if posed.shape else posed)
+
+    @property
+    def written(self) -> list[Path]:
+        return [self.folder] if any(self._files.values()) else []
+
+
+def _carried(source: Source, path: Path, groups: Iterable[list[PosedObject]]) -> list[Path]:
+    meshes = _Meshes(source, path)
+    meshes.carry(posed for objects in groups for posed in objects)
+    return [path, *meshes.written]
+
+
+def _check_sizes(groups: Iterable[list[PosedObject]], has_boxes: bool = False) -> None:
+    """A multiplier of an unknown model would be wrong, unless the format states what it scales."""
+    objects = [posed for group in groups for posed in group]
+    metric = next((posed for posed in objects if posed.stored_box is UNIT_BOX), None)
+    if metric and not has_boxes:
+        raise InputError(_UNKNOWN.format(metric.cad))
+    unknown = metric or next((each for each in objects if each.stored_box is SHAPENET_BOX), None)
+    if unknown and has_boxes:
+        logging.getLogger(__name__).warning(
+            "a stand-in box is written: %s", _UNKNOWN.format(unknown.cad)
+        )
+
+
+def _scans(source: Source, has_boxes: bool = False) -> dict[str, Scan]:
+    scans = source.scans()
+    if not scans:
+        raise InputError(
+            f"{source.name}: no object has a place in a scan, which takes a frame with a camera "
+            "pose; the coco, roca, bop and gltf formats need none"
+        )
+    _check_sizes((scan.objects for scan in scans.values()), has_boxes)
+    return scans
+
+
+def export_scan2cad(source: Source, path: Path) -> list[Path]:
+    scans = _scans(source, has_boxes=True)
+    scan2cad.write_annotations(path, scans)
+    return _carried(source, path, (scan.objects for scan in scans.values()))
+
+
+def export_csv(source: Source, path: Path, by_scene: bool = False) -> list[Path]:
+    scenes = {scene: scan.objects for scene, scan in _scans(source).items()}
+    (result_csv.write_scene_tables if by_scene else result_csv.write_table)(path, scenes)
+    return _carried(source, path, scenes.values())
+
+
+export_scene_csvs = partial(export_csv, by_scene=True)
+
+
+def _boxed(frames: FrameObjects) -> FrameObjects:
+    def boxed(posed: PosedObject, frame: Frame) -> PosedObject:
+        return (
+            posed if posed.box else replace(posed, box=frame.camera.box_around(posed.pose.corners))
+        )
+
+    return [(frame, [boxed(posed, frame) for posed in objects]) for frame, objects in frames]
+
+
+def export_roca(source: Source, path: Path) -> list[Path]:
+    frames = {}
+    for frame, objects in _boxed(source.frames()):
+        name = frame.name if split_frame_name(frame.name)[0] else f"{frame.scene}/{frame.name}"
+        size = (frame.camera.width, frame.camera.height)
+        frames[name] = [replace(o, box=o.box and roca.box_to_roca(o.box, size)) for o in objects]
+    _check_sizes(frames.values())
+    roca.write_per_frame(path, frames)
+    return _carried(source, path, frames.values())
+
+
+def export_coco(source: Source, path: Path) -> list[Path]:
+    frames, meshes = _boxed(source.frames()), _Meshes(source, path)
+    _check_sizes((objects for _, objects in frames), has_boxes=True)
+    meshes.carry(posed for _, objects in frames for posed in objects)
+    images = ((frame.name, frame.camera, objects) for frame, objects in frames)
+    coco.write_coco(path, images, source.how_made, meshes.file_of)
+    return [path, *meshes.written]

@@ -1,0 +1,180 @@
+"""Result tables in scan space: ROCA's and SPARC's `raw_results.csv`, and Scan2CAD's by scene."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from sparc_core.cad.categories import find_category
+from sparc_core.errors import InputError
+from sparc_core.files import write_atomically
+from sparc_core.formats.catalogue import SHAPENET_BOX, Catalogue
+from sparc_core.formats.objects import (
+    boxes_from_files,
+    cad_id,
+    checked_poses,
+    placements,
+    split_cad_id,
+    unstacked,
+)
+from sparc_core.formats.reading import building_many
+from sparc_core.formats.writing import safe_name
+from sparc_core.records import PosedObject
+
+_POSE = ("tx", "ty", "tz", "qw", "qx", "qy", "qz", "sx", "sy", "sz")
+HEADER = ("id_scan", "objectCategory", "alignedModelId", *_POSE, "object_score")
+_SCENE, _CLASS, _MODEL, *_, _SCORE = HEADER
+_COLUMNS = {
+    **{name.lower().replace("_", ""): name for name in (*HEADER, "confirmed")},
+    **dict.fromkeys(("scanid", "scan", "scene", "sceneid"), _SCENE),
+    **dict.fromkeys(("catid", "catidcad", "category"), _CLASS),
+    **dict.fromkeys(("id", "idcad", "modelid"), _MODEL),
+    "score": _SCORE,
+}
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")  # what a spreadsheet would run
+
+Row = tuple[int, list[str]]  # its line's number, and its cells
+
+
+def _rows(path: Path, text: str) -> Iterator[Row]:
+    """The rows that have content. Semicolons and tabs come first: commas may be decimal marks."""
+    lines = text[:20_000].splitlines()
+    fits = (mark for mark in ";\t|," if any(line.count(mark) > len(_POSE) for line in lines))
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=next(fits, ","), skipinitialspace=True
+    )
+    try:
+        for cells in reader:
+            if "".join(cells).strip():
+                yield reader.line_num, cells
+    except csv.Error as error:
+        raise InputError(f"{path}: line {reader.line_num}: {error}") from error
+
+
+def _text(cell: str) -> str:
+    cell = cell.strip()
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+@lru_cache(256)
+def _synset(cell: str) -> str:
+    """Spreadsheets drop a synset's zero, and may add decimals, separators or a text mark."""
+    return re.sub(r"[.,]0{1,2}$|[\s,.'=\"]", "", cell.strip())
+
+
+@lru_cache(256)
+def _is_class(cell: str) -> bool:
+    return bool(find_category(cell) or re.fullmatch(r"\d{7,8}", _synset(cell)))
+
+
+def _table(path: Path, text: str) -> tuple[list[str], list[Row]]:
+    """The columns' names (empty where unknown), and the rows below any title and header."""
+    rows = list(_rows(path, text))
+    for start, (line, cells) in enumerate(rows):
+        names = [_COLUMNS.get(re.sub("[^a-z]", "", cell.lower()), "") for cell in cells]
+        if sum(name in _POSE for name in names) > 2:
+            missing = [name for name in (_CLASS, _MODEL, *_POSE) if name not in names]
+            twice = [name for name in HEADER if names.count(name) > 1]
+            if missing or twice:
+                fault = f"lacks {', '.join(missing)}" if missing else f"has {twice[0]} twice"
+                raise InputError(f"{path}: the header in line {line} {fault}")
+            return names, [row for row in rows[start + 1 :] if row[1] != cells]
+        if len(cells) >= len(_POSE) + 2 and any(map(_is_class, cells[:2])):
+            names = list(HEADER[1:-1] if _is_class(cells[0]) else HEADER[:-1])
+            filled = max(index for index, cell in enumerate(cells) if cell.strip()) + 1
+            return [*names, _SCORE][: max(filled, len(names))], rows[start:]
+    if rows:
+        raise InputError(f"{path}: not JSON, nor a table with the columns {','.join(HEADER)}")
+    return [], []
+
+
+def _numbers(path: Path, row: Row, columns: Sequence[int]) -> list[float]:
+    line, cells = row
+    try:
+        return [float(cells[column]) for column in columns]
+    except ValueError:
+        numbers = []
+    for column in columns:
+        try:
+            numbers.append(float(cells[column].replace(",", ".").replace("−", "-")))
+        except ValueError as error:
+            raise InputError(f"{path}: line {line}: {cells[column]!r} is not a number") from error
+    return numbers
+
+
+@building_many()
+def decode_table(path: Path, text: str, catalogue: Catalogue) -> dict[str, list[PosedObject]]:
+    """Objects by scene, in the file's order. A table without scenes is named after its own."""
+    names, rows = _table(path, text)
+    columns = {name: index for index, name in enumerate(names) if name}
+    scenes: dict[str, list[PosedObject]] = {} if _SCENE in columns else {path.stem: []}
+    numeric = [columns[name] for name in (*_POSE, _SCORE) if name in columns]
+    width = max(columns.values(), default=0) + 1
+    kept = []
+    for line, cells in rows:
+        if cells[0].startswith("#"):
+            continue
+        # Cells past the last column may come of decimal commas, which have split the others.
+        if len(cells) < width or any(cell.strip() for cell in cells[len(names) :]):
+            raise InputError(f"{path}: line {line} has {len(cells)} cells, not {len(names)}")
+        scene = _text(cells[columns[_SCENE]]) if _SCENE in columns else path.stem
+        scenes.setdefault(scene, [])
+        synset = _synset(cells[columns[_CLASS]])
+        if not scene or not _is_class(synset):
+            fault = f"{cells[columns[_CLASS]]!r} is no class or synset" if scene else "no scene"
+            raise InputError(f"{path}: line {line}: {fault}")
+        if category := find_category(synset):  # the benchmark ignores Scan2CAD's other classes
+            cad = cad_id(category, _text(cells[columns[_MODEL]]))
+            numbers = [*_numbers(path, (line, cells), numeric), 1.0]
+            if not abs(numbers[10]) < 1e9:
+                raise InputError(f"{path}: line {line}: the score is not a finite number")
+            confirmed = "confirmed" in columns and cells[columns["confirmed"]].strip() == "1"
+            kept.append((line, scene, category, cad, numbers, confirmed))
+    placed = checked_poses(
+        [row[4][:3] for row in kept],
+        [row[4][3:7] for row in kept],
+        [row[4][7:10] for row in kept],
+        lambda index: f"{path}: line {kept[index][0]}",
+    )
+    facts = [catalogue.facts(row[3], SHAPENET_BOX) for row in kept]
+    poses = unstacked(boxes_from_files(placed, [each.stored_box for each in facts]))
+    for (_, scene, category, cad, numbers, confirmed), pose, known in zip(
+        kept, poses, facts, strict=True
+    ):
+        posed = PosedObject(category, cad, pose, *known, numbers[10], confirmed=confirmed)
+        scenes[scene].append(posed)
+    return scenes
+
+
+def _write(path: Path, rows: Sequence[Sequence[object]]) -> None:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
+        for row in rows
+    )
+    write_atomically(path, text.getvalue().encode())
+
+
+def _ranked_rows(objects: Sequence[PosedObject]) -> Iterator[tuple[PosedObject, list[object]]]:
+    ranked = sorted(objects, key=lambda posed: -posed.score)
+    for posed, placed in zip(ranked, placements(ranked), strict=True):
+        yield posed, [*split_cad_id(posed.cad), *placed["t"], *placed["q"], *placed["s"]]
+
+
+def write_table(path: Path, scenes: Mapping[str, Sequence[PosedObject]]) -> None:
+    """ROCA's columns, and `confirmed` if a person confirmed any pose."""
+    rows: list[Sequence[object]] = [[*HEADER, "confirmed"]]
+    for scene, objects in scenes.items():
+        rows += [
+            [scene, *cells, float(posed.score), int(posed.confirmed)]
+            for posed, cells in _ranked_rows(objects)
+        ]
+    _write(path, rows if any(row[-1] for row in rows[1:]) else [row[:-1] for row in rows])
+
+
+def write_scene_tables(folder: Path, scenes: Mapping[str, Sequence[PosedObject]]) -> None:
+    """Scan2CAD's form: a file for each scene, without a header."""
+    for scene, objects in scenes.items():
+        _write(folder / f"{safe_name(scene)}.csv", [cells for _, cells in _ranked_rows(objects)])
