@@ -1,9 +1,12 @@
 """`sparc evaluate`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
+
+if TYPE_CHECKING:
+    from sparc_core.datasets.results import Results
 
 
 def evaluate(
@@ -25,7 +28,7 @@ def evaluate(
     ----------
     first
         Our predictions, ROCA's or SPARC's per-frame JSON, a result CSV, a folder of Scan2CAD's
-        CSVs, Scan2CAD annotations, or COCO with poses.
+        CSVs, Scan2CAD annotations, COCO with poses, or a project.
     more
         Other predictions, to set beside the first.
     annotations
@@ -46,15 +49,25 @@ def evaluate(
     report
         Also write an HTML report to this file.
     """
+    from sparc_core.annotation.storage import is_project
     from sparc_core.evaluation.files import evaluate_files
     from sparc_core.evaluation.scores import STYLES
 
-    paths = [first, *more]
+    given = [_project_results(path) if is_project(path) else path for path in (first, *more)]
     evaluations = evaluate_files(
-        paths, annotations, frames, scenes, scale_error, cads, bool(report)
+        given, annotations, frames, scenes, scale_error, cads, bool(report)
     )
     print(STYLES["json" if json else format](evaluations))
     if report:
         from sparc_core.evaluation.report import write_report
 
         write_report(report, evaluations)
+
+
+def _project_results(path: Path) -> "Results":
+    from sparc_core.annotation.results import objects_by_scene
+    from sparc_core.annotation.storage import read_project
+    from sparc_core.datasets.results import Results
+
+    scenes = objects_by_scene(read_project(path))
+    return Results(path.name, "a project, with any corrections", scenes=scenes, merged=True)

@@ -3,9 +3,9 @@
 import os
 import re
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +26,7 @@ Key = int | str
 """What a frame's files have in common: its number, or else their stem."""
 
 
+@lru_cache(4096)  # scenes repeat one another's file names
 def frame_key(file_name: str) -> Key:
     stem = re.sub(r"(\.(color|depth|pose))?\.\w+$", "", file_name)
     digits = stem.removeprefix("frame-")
@@ -110,16 +111,14 @@ def _warped(metres: Array, camera: Camera, new_from_old: Rigid, new: Camera) -> 
     return DepthMap(np.nan_to_num(nearest, posinf=0), new)
 
 
-@dataclass(frozen=True)
-class Files:
+class Files(NamedTuple):
     """Where a layout keeps one kind of file: a folder of the scene, and the endings of names."""
 
     folder: str
     endings: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     name: str
     marker: str  # a file or folder that only this layout has
     color: Files

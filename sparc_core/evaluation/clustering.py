@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from sparc_core.evaluation.errors import Errors, pair_errors
+from sparc_core.evaluation.errors import Errors, may_be_within, pair_errors
 from sparc_core.evaluation.table import ObjectTable
 from sparc_core.geometry import Array
 
@@ -21,10 +21,6 @@ def survivors(table: ObjectTable, limits: Mapping[tuple[str, str], int] | None =
     numbers = {kind: number for number, kind in enumerate(dict.fromkeys(table.kinds))}
     kinds = np.array([numbers[kind] for kind in table.kinds], int)
     room = np.array([len(table) if limits is None else limits.get(kind, 0) for kind in numbers])
-    # How far a file's origin can be from its box's centre, to pass over distant pairs cheaply.
-    reach = np.linalg.norm(table.poses.size, axis=1) * np.abs(
-        table.stored_center / table.stored_size
-    ).max(initial=0)
     waiting = np.lexsort((-table.scores, kinds))
     kept = np.zeros(len(table), bool)
     while len(waiting := waiting[room[kinds[waiting]] > 0]):
@@ -33,9 +29,9 @@ def survivors(table: ObjectTable, limits: Mapping[tuple[str, str], int] | None =
         kept[leaders] = True
         room[kinds[leaders]] -= 1
         rivals, waiting = leaders[np.cumsum(leads) - 1][~leads], waiting[~leads]
-        apart = np.linalg.norm(table.center[rivals] - table.center[waiting], axis=1)
-        apart -= reach[rivals] + reach[waiting]
-        near = np.flatnonzero(apart < CLUSTER_LIMITS.translation + 1e-6)
+        near = np.flatnonzero(
+            may_be_within(CLUSTER_LIMITS.translation, table, rivals, table, waiting)
+        )
         rivals = rivals[near]
         # The original scale error, kept over candidate, even in the corrected protocol.
         errors = pair_errors(table, rivals, table, waiting[near], table.fold[rivals], "original")

@@ -62,6 +62,16 @@ def pair_errors(
     )
 
 
+def may_be_within(
+    metres: float, found: ObjectTable, found_rows: Array, truth: ObjectTable, truth_rows: Array
+) -> Array:
+    """A cheap test that every pair passes whose translation error is at most `metres`."""
+    apart = np.linalg.norm(found.center[found_rows] - truth.center[truth_rows], axis=1)
+    sizes = np.linalg.norm(found.poses.size[found_rows], axis=1)
+    sizes += np.linalg.norm(truth.poses.size[truth_rows], axis=1)
+    return apart - sizes * max(found.origin_offset, truth.origin_offset) <= metres + _ROUNDING
+
+
 def pose_errors(
     found: PosedObject | Pose, truth: PosedObject, scale_error: ScaleError = "corrected"
 ) -> Errors:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sparc_core.datasets.poses import open_frames
-from sparc_core.datasets.results import library_for, read_results
+from sparc_core.datasets.results import Results, library_for, read_results
 from sparc_core.errors import InputError
 from sparc_core.evaluation.errors import ScaleError
 from sparc_core.evaluation.protocol import Evaluation, SceneChoice
@@ -24,7 +24,7 @@ def read_scene_list(path: Path) -> list[str]:
 
 @building_many()
 def evaluate_files(
-    predictions: Sequence[Path | str],
+    predictions: Sequence[Path | str | Results],
     annotations: Path | str,
     frames: Path | str | None = None,
     scenes: Path | str | None = None,
@@ -33,22 +33,33 @@ def evaluate_files(
     with_steps: bool = True,
 ) -> list[Evaluation]:
     """Each file, on the same scenes. `scenes` is "all", "predicted" or a file that lists them."""
-    paths = [Path(path) for path in predictions]
     scans = read_annotations(Path(annotations))
     dataset = open_frames(frames) if frames else None
     choice: SceneChoice = None
     if scenes is not None:
         choice = str(scenes) if scenes in ("all", "predicted") else read_scene_list(Path(scenes))
-    names = [path.name for path in paths]
-    evaluations = []
-    for path in paths:
+
+    def read(path: Path) -> Results:
         results = read_results(path, Catalogue(scans, library_for(path, cads)), with_steps)
-        if names.count(path.name) > 1:
-            results = replace(results, name=f"{path.resolve().parent.name}/{path.name}")
-        evaluations.append(Evaluation(results, scans, dataset, choice, scale_error))
+        namesakes = sum(
+            Path(each).name == path.name for each in predictions if not isinstance(each, Results)
+        )
+        return replace(results, name=str(path)) if namesakes > 1 else results
+
+    evaluations = [
+        Evaluation(
+            each if isinstance(each, Results) else read(Path(each)),
+            scans,
+            dataset,
+            choice,
+            scale_error,
+        )
+        for each in predictions
+    ]
     if any(each.scenes != evaluations[0].scenes for each in evaluations):
+        names = ", ".join(each.results.name for each in evaluations)
         raise InputError(
-            f"{', '.join(names)}: they cover different scenes, so their scores do not compare; "
+            f"{names}: they cover different scenes, so their scores do not compare; "
             "give --scenes FILE or --scenes all"
         )
     return evaluations

@@ -6,7 +6,13 @@ from enum import StrEnum
 
 import numpy as np
 
-from sparc_core.evaluation.errors import MATCH_LIMITS, Errors, ScaleError, pair_errors
+from sparc_core.evaluation.errors import (
+    MATCH_LIMITS,
+    Errors,
+    ScaleError,
+    may_be_within,
+    pair_errors,
+)
 from sparc_core.evaluation.table import ObjectTable
 from sparc_core.geometry import Array
 from sparc_core.records import PosedObject
@@ -39,14 +45,22 @@ class Pairs:
     """Some predictions, each against every annotated object of its scene and class, in order."""
 
     def __init__(
-        self, found: ObjectTable, rows: Array, truth: ObjectTable, scale_error: ScaleError
+        self,
+        found: ObjectTable,
+        rows: Array,
+        truth: ObjectTable,
+        scale_error: ScaleError,
+        within: float = np.inf,
     ) -> None:
+        """Pairs that are surely more than `within` metres apart are left out."""
         by_kind = defaultdict(list)
         for row, kind in enumerate(truth.kinds):
             by_kind[kind].append(row)
         rivals = [by_kind[found.kinds[row]] for row in rows.tolist()]
         self.found = np.repeat(rows, np.array(list(map(len, rivals)), int))
         self.truth = np.array([row for listed in rivals for row in listed], int)
+        near = may_be_within(within, found, self.found, truth, self.truth)
+        self.found, self.truth = self.found[near], self.truth[near]
         # A symmetry counts only where both models have it.
         fold = truth.fold[self.truth]
         fold = np.where(found.fold[self.found] == fold, fold, 1)
@@ -69,7 +83,7 @@ def outcomes(
     found: ObjectTable, truth: ObjectTable, kept: Pairs, scale_error: ScaleError
 ) -> list[Outcome]:
     matches = kept.match()
-    every = Pairs(found, np.arange(len(found)), truth, scale_error)
+    every = Pairs(found, np.arange(len(found)), truth, scale_error, NEARBY)
     closest = _closest_attempts(every, kept, len(found))
     listed = []
     for row, (scene, posed) in enumerate(zip(truth.scenes, truth.objects, strict=True)):

@@ -78,6 +78,11 @@ class ObjectTable:
         return self.to_scan.rotation @ self.poses.rotation
 
     @cached_property
+    def origin_offset(self) -> float:
+        """The farthest that a model's origin is from its box's centre on an axis, in box sizes."""
+        return float(np.abs(self.stored_center / self.stored_size).max(initial=0))
+
+    @cached_property
     def scores(self) -> Array:
         return np.array([posed.score for posed in self.objects], float)
 
@@ -86,12 +91,15 @@ class ObjectTable:
         """Each row's scene and class. Only rows of one kind are ever compared."""
         return list(zip(self.scenes, [posed.category for posed in self.objects], strict=True))
 
+    @cached_property
+    def _scan_poses(self) -> Pose:
+        return Pose.from_rotation(self.center, self.rotation, self.poses.size)
+
     def in_scan(self, row: int) -> PosedObject:
         posed = self.objects[row]
         if self.frames[row] is None:
             return posed
-        pose = Pose.from_rotation(self.center[row], self.rotation[row], self.poses.size[row])
-        return replace(posed, pose=pose, box=None, box_id=None, steps=())
+        return replace(posed, pose=self._scan_poses[row], box=None, box_id=None, steps=())
 
     def at_step(self, step: int) -> "ObjectTable":
         """With each object as it was at one step of its refinement, or at its last."""

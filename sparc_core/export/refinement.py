@@ -83,12 +83,13 @@ class _Painter:
         tracks = [each.steps for each in self._clip.refinements]
         if not tracks or not all(tracks):
             raise InputError(f"{self._clip.frame.name}: there is no refinement to show")
+        longest = max(tracks, key=len)
         return [
             (
                 f"Iteration {step.label}" if step.label.isdecimal() else step.label.capitalize(),
                 [track[min(index, len(track) - 1)] for track in tracks],
             )
-            for index, step in enumerate(max(tracks, key=len))
+            for index, step in enumerate(longest)
         ]
 
     def _picture(self, caption: str, models: Iterable[tuple[str, Shape, Pose, Color]]) -> Array:

@@ -1,7 +1,7 @@
 """Exports that hold the meshes themselves: glTF and BOP."""
 
-from collections import defaultdict
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 
 import cv2
@@ -49,24 +49,25 @@ def frames_with_objects(source: Source) -> FrameObjects:
 
 
 def export_bop(source: Source, folder: Path) -> list[Path]:
-    scenes: dict[str, FrameObjects] = defaultdict(list)
-    for frame, objects in frames_with_objects(source):
-        scenes[frame.scene].append((frame, objects))
+    frames = sorted(frames_with_objects(source), key=lambda shown: shown[0].scene)
+    scene_ids = bop.scene_ids(sorted({frame.scene for frame, _ in frames}))
+    image_ids: dict[str, int] = {}
+    for _, group in groupby((frame for frame, _ in frames), lambda frame: frame.scene):
+        image_ids |= _image_ids([frame.name for frame in group])
     writer = bop.BopWriter(folder)
-    for scene, scene_id in bop.scene_ids(list(scenes)).items():
-        frames = scenes[scene]
-        numbered = zip(_image_ids([frame for frame, _ in frames]), frames, strict=True)
-        views = (_view(source, image_id, *shown) for image_id, shown in numbered)
-        writer.write_scene(scene_id, tracked(views, "Writing BOP", len(frames)))
+    for scene, shown in groupby(tracked(frames, "Writing BOP"), lambda shown: shown[0].scene):
+        views = (_view(source, image_ids[frame.name], frame, objects) for frame, objects in shown)
+        writer.write_scene(scene_ids[scene], views)
     writer.finish()
     return [folder]
 
 
-def _image_ids(frames: Sequence[Frame]) -> Sequence[int]:
-    """The frames' own numbers, where they have them."""
-    keys = [frame_key(split_frame_name(frame.name)[1]) for frame in frames]
+def _image_ids(names: Sequence[str]) -> dict[str, int]:
+    """A scene's frames' own numbers, where they have them."""
+    keys = [frame_key(split_frame_name(name)[1]) for name in names]
     numbers = [key for key in keys if isinstance(key, int)]
-    return numbers if len(set(numbers)) == len(frames) else range(len(frames))
+    ids = numbers if len(set(numbers)) == len(names) else range(len(names))
+    return dict(zip(names, ids, strict=True))
 
 
 def _resampled(depth: DepthMap, camera: Camera) -> Array:

@@ -132,9 +132,11 @@ def open_source(
     source: Source
     if is_project(path):
         project = read_project(path)
-        given = {"cads": cads, "annotations": annotations}
+        own = project.options
         project.data = frames or project.data
-        project.options = replace(project.options, **{k: v for k, v in given.items() if v})
+        project.options = replace(
+            own, cads=cads or own.cads, annotations=annotations or own.annotations
+        )
         source = ProjectSource(project, open_pipeline(project), reviewed_only, path.name)
     else:
         library = library_for(path, cads)

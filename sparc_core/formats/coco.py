@@ -8,10 +8,10 @@ from typing import Annotated, Any
 
 import msgspec
 
-from sparc_core.cad.categories import CATEGORIES, find_category
-from sparc_core.cad.model import StoredBox
+from sparc_core.cad.categories import CATEGORIES
 from sparc_core.errors import InputError
 from sparc_core.formats.catalogue import SHAPENET_BOX, Catalogue
+from sparc_core.formats.class_names import category_of
 from sparc_core.formats.objects import (
     SYMMETRIES,
     SYMMETRY_TAGS,
@@ -26,7 +26,7 @@ from sparc_core.formats.objects import (
     placements,
     unstacked,
 )
-from sparc_core.formats.predictions import StoredBoxEntry, checked_shape, pose_fields
+from sparc_core.formats.predictions import StoredBoxEntry, checked_shape, pose_fields, stored_box_of
 from sparc_core.formats.reading import building_many, decode_json
 from sparc_core.formats.writing import write_json
 from sparc_core.geometry import Camera
@@ -92,6 +92,7 @@ def _decode(path: Path, text: str) -> tuple[_File, list[tuple[str, Detection, _A
     file = decode_json(path, text, _File, "a COCO file")
     images = {str(image.id): image.file_name for image in file.images}
     names = {str(category.id): category.name for category in file.categories}
+    ours = {name: category_of(name) for name in names.values()}
     if len(images) < len(file.images):
         raise InputError(f"{path}: two images have the same id")
     boxes, others = [], set()
@@ -100,7 +101,7 @@ def _decode(path: Path, text: str) -> tuple[_File, list[tuple[str, Detection, _A
         if image is None or name is None:
             missing = "image" if image is None else "category"
             raise InputError(f"{path}: annotation {entry.id} has an unknown {missing}_id")
-        category = find_category(name)
+        category = ours[name]
         if category is None:
             others.add(name)
         elif not entry.duplicate and not entry.iscrowd:
@@ -151,7 +152,7 @@ def decode_poses(
         lambda row: f"{path}: annotation {entries[row].id}",
     )
     stored = [
-        StoredBox(entry.stored_box.center, entry.stored_box.size)
+        stored_box_of(entry.stored_box)
         if entry.stored_box
         else catalogue.facts(cad, SHAPENET_BOX).stored_box
         for _, _, entry, cad in posed
@@ -214,7 +215,7 @@ def _annotations(
     placed = iter(placements([each for each in boxes if isinstance(each, PosedObject)]))
     for each in boxes:
         x1, y1, x2, y2 = each.box or (0, 0, 0, 0)
-        entry = {
+        entry: dict[str, Any] = {
             "id": each.box_id,
             "category_id": CATEGORIES.index(each.category) + 1,
             "bbox": [x1, y1, x2 - x1, y2 - y1],

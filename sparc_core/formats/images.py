@@ -13,12 +13,13 @@ from sparc_core.errors import InputError
 from sparc_core.formats.reading import reading
 from sparc_core.geometry import Array
 
-MAX_PIXELS = 128_000_000
+MAX_PIXELS = 210_000_000  # phones take 200 million
 MILLIMETRES = 1000.0
 COLOR_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".heic", ".heif")
 _DECODERS = ("JPEG", "PNG", "PPM", "BMP", "TIFF", "WEBP", "HEIF")
 
 pi_heif.register_heif_opener()
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 
 Source = Path | str | IO[bytes]
 

@@ -24,7 +24,7 @@ class Library(CadLibrary):
         return own or self._builtin.ids(category)
 
     def _read(self, cad: str) -> CadModel:
-        if is_builtin(cad) and not (self.folder and self.folder.file_of(cad)):
+        if is_builtin(cad):
             return self._builtin.load(cad)
         if cad in self.sweet_home.entries:
             return self.sweet_home.load(cad)

@@ -1,5 +1,6 @@
 """Matrices and `key = value` settings, as text."""
 
+import math
 import re
 from pathlib import Path
 
@@ -25,6 +26,16 @@ def _words(line: str) -> list[str]:
 
 def parse_matrix(name: object, text: str) -> Array:
     """A 3×3, 3×4 or 4×4 matrix, which may hold infinities. Titles and comments are skipped."""
+    try:
+        numbers = list(map(float, text.split()))
+    except ValueError:
+        numbers = _numbers_among(name, text)
+    if len(numbers) not in _SIDES:
+        raise InputError(f"{name}: expected a 3×3 or 4×4 matrix, found {len(numbers)} numbers")
+    return np.array(numbers).reshape(_SIDES[len(numbers)])
+
+
+def _numbers_among(name: object, text: str) -> list[float]:
     numbers: list[float] = []
     # Older Windows programs print -inf as -1.#INF.
     text = re.sub(r"1\.#(INF|IND|QNAN)0*|nan\(ind\)", "inf", text)
@@ -34,9 +45,7 @@ def parse_matrix(name: object, text: str) -> Array:
         except ValueError as error:
             if numbers:
                 raise InputError(f"{name}: line {row} is not numbers: {line[:40]!r}") from error
-    if len(numbers) not in _SIDES:
-        raise InputError(f"{name}: expected a 3×3 or 4×4 matrix, found {len(numbers)} numbers")
-    return np.array(numbers).reshape(_SIDES[len(numbers)])
+    return numbers
 
 
 def read_matrix(path: Path | str) -> Array:
@@ -54,21 +63,22 @@ def checked_intrinsics(name: object, matrix: Array) -> Array:
 
 def checked_pose(name: object, matrix: Array) -> Rigid | None:
     """None where tracking was lost, which ScanNet marks with infinities."""
-    largest = np.abs(matrix).max()
-    if not largest < np.inf:
-        return None
-    if matrix.shape not in ((3, 4), (4, 4)) or largest > MAX_METRES or not _is_rigid(matrix):
-        raise InputError(f"{name}: not a camera pose (a 4×4 rotation and translation, by rows)")
-    return Rigid.from_matrix(matrix)
-
-
-def _is_rigid(matrix: Array) -> bool:
     # In plain floats: NumPy takes ten times as long over so few, and there is a pose a frame.
-    (a, b, c, _), (d, e, f, _), (g, h, i, _), *last = matrix.tolist()
+    values = matrix.ravel().tolist()
+    if not math.isfinite(sum(values)):
+        return None
+    if len(values) not in (12, 16) or math.hypot(*values) > MAX_METRES or not _is_rigid(values):
+        raise InputError(f"{name}: not a camera pose (a 4×4 rotation and translation, by rows)")
+    return Rigid(matrix[:3, :3], matrix[:3, 3])
+
+
+def _is_rigid(values: list[float]) -> bool:
+    """Of matrices whose entries have a rotation's length, only rotations have its determinant."""
+    a, b, c, _, d, e, f, _, g, h, i, _, *last_row = values
     determinant = a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g)
-    lengths = (a * a + b * b + c * c, d * d + e * e + f * f, g * g + h * h + i * i)
-    is_rotation = all(abs(value - 1) < 0.02 for value in (determinant, *lengths))
-    return is_rotation and all(abs(value) < 1e-3 for row in last for value in row[:3])
+    length = math.hypot(a, b, c, d, e, f, g, h, i) / 3**0.5
+    is_rotation = abs(length - 1) < 0.01 and determinant / length**3 > 0.999
+    return is_rotation and math.hypot(*last_row[:3]) < 1e-3
 
 
 def read_settings(path: Path | str) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Mesh files: ShapeNet's, loose ones in any unit, and scans."""
 
+import math
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
@@ -15,7 +16,7 @@ from sparc_core.formats.objects import cad_id
 from sparc_core.formats.reading import MEGABYTE, read_bytes
 from sparc_core.geometry import Array
 
-MAX_MESH_BYTES = 512 * MEGABYTE
+MAX_MESH_BYTES = 256 * MEGABYTE
 # The axis that is usually up in each type of file.
 UP_AXES = {".obj": "y", ".glb": "y", ".gltf": "y", ".ply": "y", ".off": "z", ".stl": "z"}
 # Ours from the file's. Where +Z is up, the front is usually toward −Y.
@@ -99,5 +100,5 @@ def read_mesh_model(
 
 def _metres_per_unit(size: Array, category: str) -> float:
     """The usual unit that gives a plausible size, or else the scale that gives a typical one."""
-    typical = float(np.linalg.norm(TYPICAL_SIZES[category]) / max(np.linalg.norm(size), 1e-12))
+    typical = math.hypot(*TYPICAL_SIZES[category]) / max(math.hypot(*size), 1e-12)
     return next((unit for unit in _METRES_PER_UNIT if 0.4 < unit / typical < 2.5), typical)

@@ -5,6 +5,7 @@ multiplier of the file's vertices (`s`).
 """
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import chain
 from typing import Annotated
 
@@ -36,6 +37,7 @@ def cad_id(category: str, name: str) -> str:
     return f"{SYNSETS[category]}/{name.strip()}"
 
 
+@lru_cache(8192)  # a large file names a few thousand models, again and again
 def normal_cad_id(text: str, category: str) -> str:
     """ "<synset>/<name>", from that, from "<class>/<name>" or from a bare name."""
     folder, _, name = text.replace("\\", "/").partition("/")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -13,7 +14,7 @@ from sparc_core.cad.categories import find_category
 from sparc_core.cad.model import StoredBox
 from sparc_core.errors import InputError
 from sparc_core.files import write_atomically
-from sparc_core.formats.catalogue import UNIT_BOX, Catalogue, ModelFacts
+from sparc_core.formats.catalogue import UNIT_BOX, Catalogue
 from sparc_core.formats.objects import (
     BoxEntry,
     Number,
@@ -40,9 +41,15 @@ class _Pose(msgspec.Struct, gc=False):
     size: Vector
 
 
-class StoredBoxEntry(msgspec.Struct, gc=False):
+class StoredBoxEntry(msgspec.Struct, frozen=True, gc=False):
     center: tuple[Number, Number, Number]
     size: tuple[_Side, _Side, _Side]
+
+
+@lru_cache(8192)
+def stored_box_of(entry: StoredBoxEntry) -> StoredBox:
+    """One for all the objects of a model."""
+    return StoredBox(entry.center, entry.size)
 
 
 class _Object(_Pose, gc=False):
@@ -132,16 +139,16 @@ def _decode_frames(
             raise InputError(f"{name}: unknown class {entry.category!r} in {image!r}")
         cad = normal_cad_id(entry.cad or "unknown", category)
         if entry.stored_box:
-            facts = ModelFacts(StoredBox(entry.stored_box.center, entry.stored_box.size))
+            stored_box, symmetry = stored_box_of(entry.stored_box), Symmetry.NONE
         else:
-            facts = catalogue.facts(cad, UNIT_BOX)
+            stored_box, symmetry = catalogue.facts(cad, UNIT_BOX)
         decoded[image].append(
             PosedObject(
                 category,
                 cad,
                 pose,
-                facts.stored_box,
-                entry.symmetry or facts.symmetry,
+                stored_box,
+                entry.symmetry or symmetry,
                 entry.score,
                 checked_shape(entry.shape, name),
                 entry.box,
@@ -155,7 +162,7 @@ def _decode_frames(
 
 
 def checked_shape(shape: Shape, name: object) -> Shape:
-    if len(shape) not in (0, len(CAGE_NAMES)):
+    if shape and len(shape) != len(CAGE_NAMES):
         raise InputError(f"{name}: an object's shape needs {len(CAGE_NAMES)} numbers, or none")
     return shape
 

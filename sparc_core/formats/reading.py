@@ -1,6 +1,7 @@
 """Reading users' files within stated limits, with errors that name the file."""
 
 import gc
+import io
 import os
 import re
 from collections.abc import Iterator
@@ -37,6 +38,9 @@ def building_many() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
+            if not gc.get_freeze_count():
+                gc.freeze()
+                gc.unfreeze()  # what was built is now old, so the next collections pass over it
             gc.enable()
 
 
@@ -46,15 +50,16 @@ def check_size(name: object, size: int, limit: int) -> None:
 
 
 def read_bytes(path: Path | str, limit: int) -> bytes:
-    with reading(path), Path(path).open("rb", buffering=0) as file:
+    with reading(path), io.FileIO(path) as file:
         check_size(path, os.fstat(file.fileno()).st_size, limit)
         return file.readall()
 
 
 def read_text(path: Path | str, limit: int = MAX_TABLE_BYTES) -> str:
     try:
-        with reading(path):
-            return read_bytes(path, limit).decode("utf-8-sig")
+        return read_bytes(path, limit).decode("utf-8-sig")
+    except MemoryError as error:
+        raise InputError(f"{path}: not enough memory to read it") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
 

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -86,6 +87,7 @@ def _category(path: Path, found: _Found) -> str:
     return category
 
 
+@lru_cache(8192)
 def _cad(retrieved: tuple[str | int, str], category: str) -> str:
     return cad_id(find_category(str(retrieved[0])) or category, retrieved[1])
 

@@ -1,5 +1,6 @@
 """ScanNet's `.sens` recordings, version 4, read a frame at a time."""
 
+import math
 import struct
 import threading
 import zlib
@@ -42,6 +43,7 @@ class SensFile:
         shift, self.frame_count = values[70:]
         check_pixels(path, *self.color_size)
         check_pixels(path, *self._depth_size)
+        check_size(f"{path}: a depth image", 2 * math.prod(self._depth_size), MAX_FRAME_BYTES)
         if self.frame_count > MAX_FRAMES:
             raise InputError(f"{path}: {self.frame_count} frames; the limit is {MAX_FRAMES}")
         self.calibration = Calibration(

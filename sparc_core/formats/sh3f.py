@@ -16,6 +16,7 @@ from sparc_core.cad.categories import TYPICAL_SIZES
 from sparc_core.cad.library import CadLibrary
 from sparc_core.cad.model import CadModel
 from sparc_core.errors import InputError
+from sparc_core.formats.class_names import category_of
 from sparc_core.formats.meshes import MAX_MESH_BYTES, decode_mesh, model_from
 from sparc_core.formats.objects import cad_id
 from sparc_core.formats.reading import MEGABYTE, check_size, reading
@@ -24,23 +25,6 @@ ID_PREFIX = "sh3d-"
 MAX_CATALOGUE_BYTES = 16 * MEGABYTE
 _CATALOGUE = "PluginFurnitureCatalog.properties"
 _FRONT_TO_OURS = (-1, 1, -1)  # Sweet Home 3D's furniture faces +Z
-
-# An English name ends in the kind of thing that it is: a "table lamp" is a lamp.
-_KINDS = {
-    "bathtub": "bath|bathtub",
-    "bed": "bed|crib|futon",
-    "bin": "bin|dustbin|trash ?can|wastebasket",
-    "bookshelf": "bookcase|bookshelf|shelves",
-    "cabinet": "cabinet|cupboard|wardrobe|dresser|sideboard|vanity|locker|chest|nightstand"
-    "|bedside table|tv stand",
-    "chair": "chair|armchair|stool",
-    "display": "tv|television|monitor|imac",
-    "sofa": "sofa|couch|loveseat",
-    "table": "table|desk|workbench",
-}
-# What follows the kind: "Table with tablecloth", "Sofa 2 seats", "Convertible sofa BZ".
-_DETAIL = re.compile(r"(?<!^)\s+((?i:with|on|of|for)\b|[\d(-]|(?!TV)[A-Z]{1,2}$).*")
-_LOOK_ALIKES = re.compile(r"(football|pool) table|(flower|dog|cat) bed|bird bath|opened .*")
 
 
 @dataclass(frozen=True)
@@ -55,14 +39,6 @@ class Entry:
     member: str
     size: tuple[float, ...]  # width, height and depth in metres
     rotation: tuple[float, ...]  # 3×3, by rows
-
-
-def category_of(name: str) -> str | None:
-    """The class of a catalogue's entry, by its English name."""
-    kind = _DETAIL.sub("", name.strip()).lower()
-    if _LOOK_ALIKES.fullmatch(kind):
-        return None
-    return next((ours for ours, words in _KINDS.items() if re.search(rf"\b({words})$", kind)), None)
 
 
 @contextmanager

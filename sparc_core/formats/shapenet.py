@@ -1,7 +1,6 @@
 """Folders of meshes by class: ShapeNetCore v2 and v1, or anyone's."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -13,6 +12,7 @@ from sparc_core.cad.library import CadLibrary
 from sparc_core.cad.model import CadModel
 from sparc_core.errors import InputError
 from sparc_core.files import write_atomically
+from sparc_core.formats.class_names import category_of
 from sparc_core.formats.meshes import UP_AXES, model_from, read_mesh, read_mesh_model
 from sparc_core.formats.objects import cad_id, split_cad_id
 from sparc_core.formats.reading import list_folder
@@ -20,15 +20,7 @@ from sparc_core.formats.writing import safe_name
 
 V2_FILE = f"models{os.sep}model_normalized.obj"
 V1_FILE = "model.obj"
-_PLURALS = (("s$", ""), ("es$", ""), ("ves$", "f"))
 _V2_FROM_V1 = np.array([[0, 0, 1], [0, 1, 0], [-1, 0, 0]])
-
-
-def _category_in(name: str) -> str | None:
-    """The class that "03001627", "Chairs" or "office_chair_2" names: that of its last such word."""
-    words = [name, *reversed(re.findall(r"[a-z]+", name.lower()))]
-    forms = (re.sub(ending, single, word) for word in words for ending, single in _PLURALS)
-    return next(filter(None, map(find_category, forms)), None)
 
 
 def _is_mesh(name: str) -> bool:
@@ -59,12 +51,13 @@ class FolderLibrary(CadLibrary):
         self._files = cache(self._list)
         entries = [Path(entry) for entry in list_folder(path)] if path.is_dir() else [path]
         for entry in entries:
-            if (entry.is_dir() or _is_mesh(entry.name)) and (category := _category_in(entry.stem)):
+            if (entry.is_dir() or _is_mesh(entry.name)) and (category := category_of(entry.stem)):
                 self._sources.setdefault(category, []).append(entry)
+        has_class_folders = any(each.is_dir() for found in self._sources.values() for each in found)
         if (
             path.is_dir()
-            and (category := _category_in(path.resolve().name))
-            and not any(source.is_dir() for sources in self._sources.values() for source in sources)
+            and not has_class_folders
+            and (category := category_of(path.resolve().name))
         ):
             self._sources = {category: [path]}  # one class's own folder
 
@@ -84,12 +77,12 @@ class FolderLibrary(CadLibrary):
     def ids(self, category: str) -> Sequence[str]:
         return list(self._files(category))
 
-    def file_of(self, cad: str) -> str | None:
+    def _file_of(self, cad: str) -> str | None:
         return self._files(find_category(split_cad_id(cad)[0]) or "").get(cad)
 
     def _read(self, cad: str) -> CadModel:
         synset, name = split_cad_id(cad)
-        category, file = find_category(synset), self.file_of(cad)
+        category, file = find_category(synset), self._file_of(cad)
         if category is None or file is None:
             raise InputError(f"{self.path}: it has no model {cad!r}")
         if not file.endswith((f"{name}{os.sep}{V2_FILE}", f"{name}{os.sep}{V1_FILE}")):

@@ -65,7 +65,7 @@ def draw_overlay(
     nearest = nearest_depth([patch for patch, _ in layers], photo.shape[:2])
     for patch, color in layers:
         shown, part = patch.depth == nearest[patch.window], picture[patch.window]
-        paint = patch.brightness[shown, None] * np.float32(color)
+        paint = patch.brightness[shown, None] * np.array(color, np.float32)
         part[shown] = opacity * paint + (1 - opacity) * photo[patch.window][shown]
         outlines, _ = cv2.findContours(
             shown.view(np.uint8),

@@ -189,7 +189,7 @@ def test_a_multiplier_is_not_written_for_a_model_of_unknown_size():
         export("csv", "r.csv")
 
 
-def test_a_project_exports_what_a_person_confirmed():
+def test_a_project_exports_what_a_person_confirmed_and_scores(capsys):
     project = Project(Path("frames").resolve(), DataOptions(cads=Path("cads").resolve()))
     states = [(CHAIR, State.CORRECTED), (TABLE, State.PROPOSED), (TABLE, State.REJECTED)]
     objects = {id: SceneObject(id, SCENE, *each) for id, each in enumerate(states, 1)}
@@ -204,6 +204,9 @@ def test_a_project_exports_what_a_person_confirmed():
             load("coco.json")["annotations"],
         ):
             assert [entry["confirmed"] for entry in entries] == confirmed
+    capsys.readouterr()
+    sparc("evaluate", "room.sparc", "--annotations", "truth.json", "--json")
+    assert json.loads(capsys.readouterr().out)["correct"] == 2
 
 
 def test_names_in_a_file_cannot_lead_an_export_out_of_its_folder(tmp_path):

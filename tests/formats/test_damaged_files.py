@@ -211,19 +211,19 @@ def test_input_past_the_limits_is_refused_within_200_megabytes(tmp_path):
     write(tmp_path / "bomb.sh3f", bytes(archive))
     write(
         write_scene(tmp_path / "image", "flat", [0]) / "frame-000000.depth.pgm",
-        b"P5 12000 12000 65535 ",
+        b"P5 20000 20000 65535 ",
     )
 
     expected = {
         "huge.json": "limit of 512 MB",
         "huge.txt": "limit of 1 MB",
-        "huge.obj": "limit of 512 MB",
+        "huge.obj": "limit of 256 MB",
         "bomb.sens": "not the header's size",
         "count.sens": "the limit is 500000",
-        "size.sens": "128 megapixels",
+        "size.sens": "210 megapixels",
         "frame.sens": "limit of 256 MB",
-        "bomb.sh3f": "limit of 512 MB",
-        "image": "128 megapixels",
+        "bomb.sh3f": "limit of 256 MB",
+        "image": "210 megapixels",
     }
     command = [sys.executable, "-c", CAPPED, *(tmp_path / name for name in expected)]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()

@@ -9,10 +9,10 @@ import trimesh
 from sparc_core.cad.builtin import is_builtin
 from sparc_core.cad.categories import CATEGORIES
 from sparc_core.errors import InputError
+from sparc_core.formats.class_names import category_of
 from sparc_core.formats.libraries import open_library
 from sparc_core.formats.meshes import read_mesh_model
 from sparc_core.formats.scan2cad import read_annotations
-from sparc_core.formats.sh3f import category_of
 from tests.formats.samples import (
     SHAPENET_CHAIR,
     chair_mesh,
@@ -147,14 +147,16 @@ def test_sweet_home_furniture_has_our_axes_its_real_size_and_its_credit(tmp_path
         assert (entry.creator, entry.license) == ("Ann", "Free Art © Zoë")
 
 
-def test_sweet_home_names():
+def test_everyday_names():
     ours = {
         "Table with tablecloth": "table",
         "Bedside table": "cabinet",
         "Sofa 2 seats": "sofa",
         "Wall flat TV": "display",
         "TV 16:9": "display",
-        "TV stand": "cabinet",
+        "tv_stand": "cabinet",
+        "Couches": "sofa",
+        "office-chair_0012": "chair",
         "Park trashcan": "bin",
     }
     others = ["Table lamp", "Bed sheet", "Toilet", "Wheelchair", "Table tennis", "Pool table"]
