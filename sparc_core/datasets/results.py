@@ -96,12 +96,12 @@ def read_results(
     start = re.search(r"\S", text)
     if start is None:
         raise InputError(f"{path}: the file is empty")
-    if start[0] == "{":
-        return _decode_object(path, text, catalogue, with_steps)
     if start[0] == "[":
         scans = decode_annotations(path, text)
         scenes = {scene: scan.objects for scene, scan in scans.items()}
         return Results(path.name, "Scan2CAD annotations", scenes=scenes, merged=True, scans=scans)
+    if start[0] == "{" or path.suffix.lower() == ".json":
+        return _decode_object(path, text, catalogue, with_steps)
     return Results(path.name, "result table", scenes=result_csv.decode_table(path, text, catalogue))
 
 
