@@ -1,5 +1,6 @@
 """The `sparc` command. Each command's module is imported only when it runs."""
 
+import logging
 import sys
 from collections.abc import Sequence
 
@@ -13,6 +14,7 @@ COMMANDS = {
     "evaluate": "Score predictions by the ScanNet25k protocol.",
     "export": "Write a project or predictions in another format.",
     "train": "Train or fine-tune SPARC-Net.",
+    "train-depth": "Train the depth and normal decoder.",
 }
 
 app = App(name="sparc", help="Align CAD models to images.", result_action="return_value")
@@ -22,6 +24,7 @@ for name, summary in COMMANDS.items():
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    logging.basicConfig(format="sparc: %(message)s")
     try:
         app(arguments)
     except InputError as error:

@@ -19,8 +19,11 @@ from sparc_core.perception.hub import ModelError, model_folder
 from sparc_core.perception.pictures import shrunk
 
 BUILTIN = "builtin"
-BUILTIN_WEIGHTS = ASSETS / "depth-decoder.safetensors"
 _LONGEST_SIDE = 800  # more than the depth networks look at
+
+
+def weights_path(name: str) -> Path:
+    return ASSETS / "depth-decoder.safetensors" if name == BUILTIN else Path(name)
 
 
 class DepthSource:
@@ -118,7 +121,7 @@ class _Estimator:
 
     @cached_property
     def _path(self) -> Path:
-        path = BUILTIN_WEIGHTS if self.name == BUILTIN else Path(self.name)
+        path = weights_path(self.name)
         return path if path.is_file() else model_folder(self.name)
 
     @cached_property

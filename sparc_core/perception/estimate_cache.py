@@ -1,6 +1,7 @@
 """Estimates on disk, keyed by the pixels, the camera and the model. The least used go first."""
 
 import hashlib
+import os
 import zipfile
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,7 +23,8 @@ class EstimateCache:
     """A cache that cannot be read or written costs time, and nothing else."""
 
     def __init__(self, model: Path, most_bytes: int = MOST_BYTES) -> None:
-        self._folder = user_cache_path("sparc", appauthor=False) / "depth"
+        root = os.environ.get("SPARC_CACHE") or user_cache_path("sparc", appauthor=False)
+        self._folder = Path(root, "depth-estimates")
         self._most_bytes = most_bytes
         files = sorted(model.iterdir()) if model.is_dir() else [model]
         stamps = [(file.resolve(), file.stat().st_size, file.stat().st_mtime_ns) for file in files]

@@ -161,7 +161,8 @@ class Materials:
 def _palette(model: CadModel) -> tuple[list[tuple[int, ...]], Array]:
     """A model's distinct colours, and the index of each face's."""
     if model.face_colors is None:
-        return [WOODS[0]], np.zeros(len(model.faces), np.int32)
+        plain = FABRICS[3] if model.category in ("sofa", "bed", "chair") else WOODS[0]
+        return [plain], np.zeros(len(model.faces), np.int32)
     packed = model.face_colors.astype(np.int32) @ np.array([1 << 16, 1 << 8, 1], np.int32)
     _, first, of_face = np.unique(packed, return_index=True, return_inverse=True)
     return [tuple(colour) for colour in model.face_colors[first].tolist()], of_face

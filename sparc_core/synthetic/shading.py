@@ -60,7 +60,7 @@ class Look:
         footprint = hits.distance / view.camera.fx / np.sqrt(_dot(normals, to_eye).clip(0.04))
         surfaces = self._materials.surfaces(hits, points, normals, footprint)
 
-        links = _links(hits.mesh, points, normals, hits.distance)
+        links = _links(hits.mesh, points, normals, hits.distance, stride)
         some = (..., slice(stride // 2, None, stride), slice(stride // 2, None, stride))
         traced = np.full((4 + len(self._lights), *hits.mesh.shape), 1e-4, np.float32)
         traced[1:] *= 0.5  # for things too thin to get a traced pixel
@@ -109,6 +109,12 @@ class Look:
         return np.stack(found)
 
 
+def shade(room: Room, camera: Camera, room_from_camera: Rigid, rng: Generator) -> Array:
+    """A quick (H, W, 3) uint8 picture for training, with materials and lights of its own."""
+    light = Look(room, rng, variety=1).radiance(RoomView(room, camera, room_from_camera), stride=3)
+    return develop(light, 0.3 / light.mean())
+
+
 def develop(light: Array, exposure: float) -> Array:
     """Linear light to uint8, with a shoulder that keeps detail in the highlights."""
     toned = np.tanh(light.clip(0) * np.float32(exposure)) ** np.float32(1 / GAMMA)
@@ -126,9 +132,9 @@ def _unit(vectors: Array) -> Array:
 _Link = tuple[tuple, tuple, Array]  # some pixels, their neighbours, and which share a surface
 
 
-def _links(mesh: Array, points: Array, normals: Array, depth: Array) -> list[_Link]:
+def _links(mesh: Array, points: Array, normals: Array, depth: Array, stride: int) -> list[_Link]:
     links = []
-    for step in (1, 2, 3, 4):
+    for step in (1, 2, stride + 2, 2 * stride + 2):
         for tail in ((), (slice(None),)):
             here, there = (..., slice(step, None), *tail), (..., slice(None, -step), *tail)
             gap = np.abs(_dot(normals[here], points[here] - points[there]))

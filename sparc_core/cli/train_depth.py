@@ -1,0 +1,35 @@
+"""`sparc train-depth`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from sparc_core.training.depth_config import DepthRunConfig
+from sparc_core.training.settings import settle
+
+
+def train_depth(
+    *,
+    output: Annotated[Path, Parameter(alias="-o")],
+    config: Path | None = None,
+    resume: bool = False,
+    flags: Annotated[DepthRunConfig, Parameter(name="*")] = DepthRunConfig(),  # noqa: B008
+) -> None:
+    """Train the depth and normal decoder, on synthetic rooms or on ScanNet.
+
+    Parameters
+    ----------
+    output
+        The run's folder. Its weights.safetensors is what --depth-model takes.
+    config
+        A TOML file with any of these options. Flags override it.
+    resume
+        Continue the run from its checkpoint, with its own settings.
+    """
+    settled = settle(flags, output, config, resume)
+
+    from sparc_core.training.depth_run import train_decoder
+
+    if outcome := train_decoder(settled, output, resume):
+        print(outcome.report(output))

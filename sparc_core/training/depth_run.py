@@ -1,0 +1,36 @@
+"""Training the depth and normal decoder, from a configuration to weights."""
+
+from pathlib import Path
+
+from sparc_core.perception.builtin_depth import load_decoder
+from sparc_core.perception.depth_network import Decoder, DepthConfig
+from sparc_core.perception.depth_source import weights_path
+from sparc_core.training.depth_config import DepthRunConfig
+from sparc_core.training.depth_data import Preparation, RoomSource, ScanSource
+from sparc_core.training.depth_task import DepthTask
+from sparc_core.training.settings import LoopSettings
+from sparc_core.training.trainer import Outcome, train
+
+USUAL = LoopSettings(steps=16_000, batch_size=4, learning_rate=3.5e-4, schedule="one-cycle")
+EPOCHS = 10
+MOST_VALIDATION_FRAMES = 200
+
+
+def train_decoder(config: DepthRunConfig, run: Path, resume: bool = False) -> Outcome | None:
+    loop = config.loop(USUAL)
+    start = load_decoder(weights_path(config.start_from)) if config.start_from else None
+    source = ScanSource(config.data) if config.data else RoomSource(config.furniture, config.seed)
+    frames = config.frames or 1 + loop.steps * loop.batch_size // EPOCHS
+
+    def make_task() -> DepthTask:
+        decoder = start or Decoder(DepthConfig())
+        preparation = Preparation(config.cache or run / "cache", source, decoder.config, loop)
+        training = preparation.store(held_back=False, most=frames)
+        validation = preparation.store(True, min(MOST_VALIDATION_FRAMES, 2 + frames // 10))
+        # Weights get passed around, so they name files without the folders that those were in.
+        named = ("data", "furniture", "start_from")
+        recipe = {name: Path(value).name for name, value in config if name in named and value}
+        recipe |= {"frames": len(training), **vars(loop)}
+        return DepthTask(decoder, training, validation, recipe)
+
+    return train(make_task, run, loop, resume)
