@@ -35,11 +35,13 @@ def photo_camera(photo: Image.Image, given: str | None) -> tuple[Camera, str]:
     """The camera, and where it came from. `given` is `f`, `fx,fy,cx,cy` or a matrix's file."""
     exif = photo.getexif()
     steps = _TO_UPRIGHT.get(exif.get(Base.Orientation, 1), (False, False, False))
-    width, height = photo.size[::-1] if steps[0] else photo.size
+    turned = photo.size[::-1] if steps[0] else photo.size
+    # Pillow gives a TIFF's upright size, and every other format's stored size.
+    (width, height), size = (photo.size, turned) if photo.format == "TIFF" else (turned, photo.size)
     if given is not None:
         camera = _given_camera(given, width, height)
         # A calibration is often of the sensor, before the EXIF rotation. Its centre tells.
-        stored = Camera(camera.fx, camera.fy, camera.cx, camera.cy, *photo.size)
+        stored = Camera(camera.fx, camera.fy, camera.cx, camera.cy, *size)
         if _off_centre(stored) < _off_centre(camera):
             camera = _upright(stored, *steps)
         if _off_centre(camera) >= 0.45:
@@ -48,7 +50,7 @@ def photo_camera(photo: Image.Image, given: str | None) -> tuple[Camera, str]:
                 f"image of {width}×{height}; are these intrinsics for another size?"
             )
         return camera, "file" if Path(given).is_file() else "option"
-    focal = _exif_focal(exif, photo.size)
+    focal = _exif_focal(exif, size)
     if focal is not None:
         return centred_camera(focal, width, height), "EXIF"
     guess = GUESSED_FILM_FOCAL / FILM_DIAGONAL * math.hypot(width, height)

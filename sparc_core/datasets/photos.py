@@ -49,10 +49,15 @@ class PhotoFrame(Frame):
     def scene_from_camera(self) -> None:
         return None
 
-    def color(self) -> Array:
+    def color(self, enough: int | None = None) -> Array:
+        """With `enough`, a JPEG may decode at a fraction of its size, down to that longer side."""
         with open_image(self.path) as photo:
+            if enough:
+                photo.draft("RGB", (enough * photo.width // max(photo.size) or 1, 1))
             ImageOps.exif_transpose(photo, in_place=True)
-            return np.asarray(photo.convert("RGB"))
+            if photo.mode.startswith("I;16"):
+                return (np.asarray(photo) >> 8).astype(np.uint8)[..., None].repeat(3, axis=2)
+            return np.array(photo if photo.mode == "RGB" else photo.convert("RGB"))
 
     def depth(self) -> None:
         return None

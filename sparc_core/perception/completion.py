@@ -14,7 +14,7 @@ from scipy.spatial import KDTree
 
 from sparc_core.datasets.frame import DepthMap, Frame
 from sparc_core.geometry import Array
-from sparc_core.perception.pictures import fitted, resampled
+from sparc_core.perception.pictures import resampled, shrunk
 
 _LONGEST_SIDE = 256
 _NEIGHBOURS = 10
@@ -33,16 +33,14 @@ class P:
 
 def complete(points: Array, frame: Frame, estimate: DepthMap | None = None, p: P = P()) -> DepthMap:
     """`points` (N, 3) are in the camera's frame, and all inside the image."""
-    camera = frame.camera.resized(*fitted(frame.camera.width, frame.camera.height, _LONGEST_SIDE))
+    image, camera = shrunk(frame, _LONGEST_SIDE)
     size = camera.width, camera.height
     spacing = np.sqrt(camera.width * camera.height / len(points))
     pixels = camera.project(points)
     columns, rows = np.rint(pixels).astype(int).clip(0, np.subtract(size, 1)).T
     at_points = rows * camera.width + columns
 
-    colour = cv2.cvtColor(
-        resampled(frame.color(), *size).astype(np.float32) / 255, cv2.COLOR_RGB2Lab
-    )
+    colour = cv2.cvtColor(image.astype(np.float32) / 255, cv2.COLOR_RGB2Lab)
     relief = _log_depth(estimate, size).ravel()
     places = np.indices(size[::-1])[::-1].reshape(2, -1).T / spacing
     features = np.column_stack([places, colour.reshape(-1, 3) / p.colour, relief / p.step])

@@ -67,8 +67,7 @@ class DepthSource:
             path = file_for(self._options.depth_maps, frame.name, MAP_SUFFIXES)
             metres, camera, normals = read_maps(path, frame.camera)
             return DepthMap(metres, camera, "estimate", normals)
-        image = shrunk(frame.color(), _LONGEST_SIDE)
-        return self._estimator(image, frame.camera.resized(image.shape[1], image.shape[0]))
+        return self._estimator(*shrunk(frame, _LONGEST_SIDE))
 
     def _choose(self, frame: Frame) -> tuple[DepthMap, str]:
         options = self._options

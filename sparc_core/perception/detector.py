@@ -66,7 +66,7 @@ class Detector:
     def detect(self, frame: Frame) -> list[Detection]:
         """Best first, and numbered from 1."""
         camera = frame.camera
-        image = shrunk(frame.color(), _LONGEST_SIDE)
+        image, _ = shrunk(frame, _LONGEST_SIDE)
         found = []
         for box, label, score in self._run(image, (camera.height, camera.width)):
             category, inside = category_of(label), camera.clip(box)

@@ -2,7 +2,9 @@
 
 import cv2
 
-from sparc_core.geometry import Array
+from sparc_core.datasets.frame import Frame
+from sparc_core.datasets.photos import PhotoFrame
+from sparc_core.geometry import Array, Camera
 
 
 def fitted(width: int, height: int, longest: int) -> tuple[int, int]:
@@ -11,8 +13,11 @@ def fitted(width: int, height: int, longest: int) -> tuple[int, int]:
     return max(1, round(width * scale)), max(1, round(height * scale))
 
 
-def shrunk(image: Array, longest: int) -> Array:
-    return resampled(image, *fitted(image.shape[1], image.shape[0], longest))
+def shrunk(frame: Frame, longest: int) -> tuple[Array, Camera]:
+    """The frame's colours with no side over `longest`, and their camera."""
+    size = fitted(frame.camera.width, frame.camera.height, longest)
+    color = frame.color(longest) if isinstance(frame, PhotoFrame) else frame.color()
+    return resampled(color, *size), frame.camera.resized(*size)
 
 
 def resampled(image: Array, width: int, height: int) -> Array:
