@@ -87,7 +87,8 @@ def read_results(
     Most kinds place a model's file, not its box, so sizes are right only for models that
     `catalogue` knows. Without `with_steps`, our own files are read faster.
     """
-    path, catalogue = Path(path), catalogue or Catalogue()
+    path = Path(path)
+    catalogue = catalogue or Catalogue(library=library_for(path, None))
     if path.is_dir():
         return _read_scene_tables(path, catalogue)
     if path.suffix.lower() in (".pkl", ".pickle", ".pth"):

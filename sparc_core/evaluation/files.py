@@ -39,22 +39,17 @@ def evaluate_files(
     if scenes is not None:
         choice = str(scenes) if scenes in ("all", "predicted") else read_scene_list(Path(scenes))
 
-    def read(path: Path) -> Results:
+    file_names = [Path(each).name for each in predictions if not isinstance(each, Results)]
+
+    def read(given: Path | str | Results) -> Results:
+        if isinstance(given, Results):
+            return given
+        path = Path(given)
         results = read_results(path, Catalogue(scans, library_for(path, cads)), with_steps)
-        namesakes = sum(
-            Path(each).name == path.name for each in predictions if not isinstance(each, Results)
-        )
-        return replace(results, name=str(path)) if namesakes > 1 else results
+        return replace(results, name=str(path)) if file_names.count(path.name) > 1 else results
 
     evaluations = [
-        Evaluation(
-            each if isinstance(each, Results) else read(Path(each)),
-            scans,
-            dataset,
-            choice,
-            scale_error,
-        )
-        for each in predictions
+        Evaluation(read(each), scans, dataset, choice, scale_error) for each in predictions
     ]
     if any(each.scenes != evaluations[0].scenes for each in evaluations):
         names = ", ".join(each.results.name for each in evaluations)

@@ -8,7 +8,8 @@ from sparc_core.datasets.frame import Dataset, Frame
 from sparc_core.datasets.results import Results
 from sparc_core.datasets.sightings import sightings
 from sparc_core.evaluation.clustering import survivors
-from sparc_core.evaluation.table import Located, ObjectTable
+from sparc_core.evaluation.located import Located
+from sparc_core.evaluation.table import ObjectTable
 from sparc_core.records import PosedObject
 
 

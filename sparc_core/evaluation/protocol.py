@@ -14,8 +14,9 @@ from sparc_core.datasets.results import Results
 from sparc_core.errors import InputError
 from sparc_core.evaluation.clustering import survivors
 from sparc_core.evaluation.errors import MATCH_LIMITS, Errors, ScaleError
+from sparc_core.evaluation.located import Located
 from sparc_core.evaluation.matching import Outcome, Pairs, outcomes
-from sparc_core.evaluation.table import Located, ObjectTable
+from sparc_core.evaluation.table import ObjectTable
 from sparc_core.formats.reading import building_many
 from sparc_core.formats.scan2cad import Scan
 from sparc_core.geometry import Array

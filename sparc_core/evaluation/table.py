@@ -1,6 +1,6 @@
 """Objects in scan space as columns, so that a hundred thousand are compared at once."""
 
-from collections.abc import Collection, Container, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,10 +8,8 @@ import numpy as np
 
 from sparc_core.cad.builtin import is_builtin
 from sparc_core.cad.model import StoredBox
-from sparc_core.datasets.frame import Dataset
-from sparc_core.datasets.layouts import split_frame_name
-from sparc_core.datasets.results import Objects, Results
-from sparc_core.errors import InputError
+from sparc_core.datasets.results import Objects
+from sparc_core.formats.catalogue import SHAPENET_BOX
 from sparc_core.formats.objects import box_columns, on_shapenet_scale, stacked
 from sparc_core.formats.sh3f import ID_PREFIX
 from sparc_core.geometry import Array, Pose, Rigid
@@ -41,9 +39,17 @@ class ObjectTable:
         to_scan: Rigid | None = None,
         annotated: dict[str, StoredBox] | None = None,
     ) -> "ObjectTable":
-        """`annotated` has the stored boxes of the annotations, which outrank the objects' own."""
+        """`annotated` has the annotations' stored boxes, which outrank the objects' own.
+
+        A stand-in box stays, because its object's multiplier is exact only for that box.
+        """
         annotated = annotated or {}
-        centers, sizes = box_columns([annotated.get(o.cad, o.stored_box) for o in objects])
+        centers, sizes = box_columns(
+            [
+                SHAPENET_BOX if o.stored_box is SHAPENET_BOX else annotated.get(o.cad, o.stored_box)
+                for o in objects
+            ]
+        )
         if to_scan is None:
             to_scan = Rigid.from_matrix(np.broadcast_to(np.eye(4), (len(objects), 4, 4)))
         return cls(
@@ -111,59 +117,3 @@ def _are_shapenet(cads: Sequence[str], sizes: Array, annotated: Container[str]) 
     foreign = {cad for cad in set(cads) if is_builtin(cad) or f"/{ID_PREFIX}" in cad}
     normalised = on_shapenet_scale(sizes) | np.array([cad in annotated for cad in cads], bool)
     return normalised & np.array([cad not in foreign for cad in cads], bool)
-
-
-class Located:
-    """Results, with each frame's name looked up in the data set that has its camera pose."""
-
-    def __init__(self, results: Results, dataset: Dataset | None) -> None:
-        self.results, self.dataset = results, dataset
-        self.by_scene: dict[str, list[str]] = {scene: [] for scene in results.scenes}
-        self.frames = {}
-        for name in dict.fromkeys([*results.frames, *results.skipped]):
-            frame = self.frames[name] = dataset.find(name) if dataset else None
-            scene = frame.scene if frame else split_frame_name(name)[0]
-            self.by_scene.setdefault(scene, []).append(name)
-
-    def check_frames(self, names: Collection[str]) -> None:
-        """Refuse to lose objects without a word, because their frames are not to be had."""
-        results = self.results
-        missing = [name for name in names if results.frames.get(name) and not self.frames[name]]
-        if missing and self.dataset is None:
-            raise InputError(
-                f"{results.name}: its poses are in each camera's frame; "
-                "give the data set that has the cameras with --frames"
-            )
-        if missing and self.dataset:
-            raise InputError(
-                f"{self.dataset.path}: it lacks {len(missing)} of the frames of {results.name}, "
-                f"such as {missing[0]!r}"
-            )
-
-    def table(
-        self, scenes: Collection[str], annotated: dict[str, StoredBox] | None = None
-    ) -> tuple[ObjectTable, list[str]]:
-        """The objects of some scenes, and the frames whose objects were lost with their pose."""
-        results = self.results
-        if results.scenes:
-            chosen = {scene: results.scenes[scene] for scene in scenes if scene in results.scenes}
-            return ObjectTable.of_scenes(chosen, annotated), []
-        names = [name for scene in scenes for name in self.by_scene.get(scene, ())]
-        self.check_frames(names)
-        objects: list[PosedObject] = []
-        placed, cameras, lost = [], [], []
-        for name in names:
-            listed, frame = results.frames.get(name), self.frames[name]
-            if listed and frame and (camera := frame.scene_from_camera):
-                objects += listed
-                placed += [frame] * len(listed)
-                cameras.append((camera, len(listed)))
-            elif listed:
-                lost.append(name)
-        counts = np.array([count for _, count in cameras], int)
-        to_scan = Rigid(
-            np.reshape([camera.rotation for camera, _ in cameras], (-1, 3, 3)).repeat(counts, 0),
-            np.reshape([camera.translation for camera, _ in cameras], (-1, 3)).repeat(counts, 0),
-        )
-        columns = [frame.scene for frame in placed], [frame.name for frame in placed]
-        return ObjectTable.build(objects, *columns, to_scan, annotated), lost

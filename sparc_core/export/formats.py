@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 
 from sparc_core.cad.library import CadLibrary
@@ -14,6 +15,7 @@ from sparc_core.export.source import Source
 from sparc_core.progress import tracked
 
 FRAMES_SHOWN = 3
+MAX_FRAMES_IN_MEMORY = 50  # of a figure or a GIF; an MP4 is written as it is drawn
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Format:
 FORMATS = {
     "scan2cad": Format("Scan2CAD annotations", ".json", tables.export_scan2cad),
     "csv": Format("Result table", ".csv", tables.export_csv),
-    "scene-csv": Format("Scan2CAD result tables", "", tables.export_scene_csvs),
+    "scene-csv": Format("Scan2CAD result tables", "", partial(tables.export_csv, by_scene=True)),
     "roca": Format("ROCA per-frame predictions", ".json", tables.export_roca),
     "coco": Format("COCO with poses", ".json", tables.export_coco),
     "bop": Format("BOP data set", "", scenes.export_bop),
@@ -43,12 +45,12 @@ def export(source: Source, format: str, path: Path, images: Sequence[str] = ()) 
     if any(path.resolve() == given.resolve() for given in source.inputs if given):
         raise InputError(f"{path}: the export is made from this; give it another name")
     if format in PICTURES:
-        PICTURES[format](path, _clips(source, images), source.library)
+        PICTURES[format](path, _clips(source, images, path), source.library)
         return [path]
     return FORMATS[format].write(source, path)
 
 
-def _clips(source: Source, patterns: Sequence[str]) -> Iterable[Clip]:
+def _clips(source: Source, patterns: Sequence[str], path: Path) -> Iterable[Clip]:
     """The frames whose names end as a pattern does; by default, those with the most objects."""
     frames = scenes.frames_with_objects(source)
     if patterns:
@@ -59,6 +61,10 @@ def _clips(source: Source, patterns: Sequence[str]) -> Iterable[Clip]:
         frames = sorted(frames, key=lambda shown: -len(shown[1]))[:FRAMES_SHOWN]
     if not frames:
         raise InputError(f"{source.name}: it has no objects in {', '.join(patterns)}")
+    if len(frames) > MAX_FRAMES_IN_MEMORY and path.suffix.lower() != ".mp4":
+        raise InputError(
+            f"{path}: {len(frames)} frames; the limit is {MAX_FRAMES_IN_MEMORY}, except in an MP4"
+        )
     for frame, objects in tracked(frames, "Drawing"):
         scan = source.truth.get(frame.scene)
         truth = sightings(frame, scan.objects, source.library) if scan else []

@@ -26,7 +26,7 @@ VISIBLE_BEHIND = 0.1
 
 def export_gltf(source: Source, path: Path) -> list[Path]:
     """A file for each scene; where no frame has a camera pose, one for each image."""
-    groups = {scene: scan.objects for scene, scan in source.scans().items() if scan.objects}
+    groups = {scene: objects for scene, objects in source.scenes().items() if objects}
     transform = GLTF_FROM_SCAN if groups else GLTF_FROM_CAMERA
     groups = groups or {frame.name: objects for frame, objects in frames_with_objects(source)}
     written = []

@@ -9,7 +9,12 @@ from pathlib import Path
 from sparc_core.alignment.pipeline import Pipeline
 from sparc_core.alignment.trace import Step
 from sparc_core.annotation.project import Project
-from sparc_core.annotation.results import corrected_scans, objects_by_frame, open_pipeline
+from sparc_core.annotation.results import (
+    corrected_scans,
+    objects_by_frame,
+    objects_by_scene,
+    open_pipeline,
+)
 from sparc_core.annotation.storage import is_project, read_project
 from sparc_core.cad.library import CadLibrary
 from sparc_core.cad.model import CadModel
@@ -34,8 +39,12 @@ class Source(ABC):
     inputs: Sequence[Path | None] = ()  # files that an export must not replace
 
     @abstractmethod
-    def scans(self) -> dict[str, Scan]:
+    def scenes(self) -> dict[str, list[PosedObject]]:
         """Each object once, in scan space."""
+
+    @abstractmethod
+    def scans(self) -> dict[str, Scan]:
+        """The same, with all that is to stay of the annotations that they came from."""
 
     @abstractmethod
     def frames(self) -> FrameObjects:
@@ -59,16 +68,18 @@ class ResultsSource(Source):
         self.name, self.how_made = self.results.name, self.results.how_made
         self._placed = PlacedResults(self.results, self.dataset, self.library)
 
-    def scans(self) -> dict[str, Scan]:
+    def scenes(self) -> dict[str, list[PosedObject]]:
         scenes, lost = self._placed.by_scene(self._placed.located.by_scene)
         if lost and any(scenes.values()):
             logging.getLogger(__name__).warning(
                 "frames without a camera pose are left out: %d, such as %s", len(lost), lost[0]
             )
+        return {scene: objects for scene, objects in scenes.items() if objects or not lost}
+
+    def scans(self) -> dict[str, Scan]:
         return {
             scene: replace(self.results.scans.get(scene, Scan([])), objects=objects)
-            for scene, objects in scenes.items()
-            if objects or not lost
+            for scene, objects in self.scenes().items()
         }
 
     def frames(self) -> FrameObjects:
@@ -95,6 +106,10 @@ class ProjectSource(Source):
         self.library, self.truth = self.pipeline.library, self.pipeline.scans
         self.inputs = [self.pipeline.options.annotations, self.pipeline.options.boxes]
         self.how_made = "annotated in SPARC; `confirmed` marks the poses that a person checked"
+
+    def scenes(self) -> dict[str, list[PosedObject]]:
+        scenes = objects_by_scene(self.project, self.reviewed_only)
+        return {scene: objects for scene, objects in scenes.items() if objects}
 
     def scans(self) -> dict[str, Scan]:
         return corrected_scans(self.project, self.truth, self.reviewed_only)

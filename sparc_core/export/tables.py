@@ -2,10 +2,9 @@
 
 import hashlib
 import logging
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +16,6 @@ from sparc_core.export.source import FrameObjects, Source
 from sparc_core.formats import coco, result_csv, roca, scan2cad
 from sparc_core.formats.catalogue import SHAPENET_BOX, UNIT_BOX
 from sparc_core.formats.objects import on_shapenet_scale
-from sparc_core.formats.scan2cad import Scan
 from sparc_core.formats.shapenet import models_beside, write_model
 from sparc_core.records import PosedObject
 
@@ -84,30 +82,29 @@ def _check_sizes(groups: Iterable[list[PosedObject]], has_boxes: bool = False) -
         )
 
 
-def _scans(source: Source, has_boxes: bool = False) -> dict[str, Scan]:
-    scans = source.scans()
-    if not scans:
+def _check_placed(source: Source, scenes: Collection[str]) -> None:
+    if not scenes:
         raise InputError(
-            f"{source.name}: no object has a place in a scan, which takes a frame with a camera "
-            "pose; the coco, roca, bop and gltf formats need none"
+            f"{source.name}: no object to export has a place in a scan, which takes a frame with "
+            "a camera pose; the coco, roca, bop and gltf formats need none"
         )
-    _check_sizes((scan.objects for scan in scans.values()), has_boxes)
-    return scans
 
 
 def export_scan2cad(source: Source, path: Path) -> list[Path]:
-    scans = _scans(source, has_boxes=True)
+    scans = source.scans()
+    groups = [scan.objects for scan in scans.values()]
+    _check_placed(source, scans)
+    _check_sizes(groups, has_boxes=True)
     scan2cad.write_annotations(path, scans)
-    return _carried(source, path, (scan.objects for scan in scans.values()))
+    return _carried(source, path, groups)
 
 
 def export_csv(source: Source, path: Path, by_scene: bool = False) -> list[Path]:
-    scenes = {scene: scan.objects for scene, scan in _scans(source).items()}
+    scenes = source.scenes()
+    _check_placed(source, scenes)
+    _check_sizes(scenes.values())
     (result_csv.write_scene_tables if by_scene else result_csv.write_table)(path, scenes)
     return _carried(source, path, scenes.values())
-
-
-export_scene_csvs = partial(export_csv, by_scene=True)
 
 
 def _boxed(frames: FrameObjects) -> FrameObjects:

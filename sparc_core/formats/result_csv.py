@@ -5,7 +5,9 @@ import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 from sparc_core.cad.categories import find_category
 from sparc_core.errors import InputError
@@ -34,6 +36,7 @@ _COLUMNS = {
     "score": _SCORE,
 }
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")  # what a spreadsheet would run
+_TITLE_ROWS = 100
 
 Row = tuple[int, list[str]]  # its line's number, and its cells
 
@@ -69,10 +72,15 @@ def _is_class(cell: str) -> bool:
     return bool(find_category(cell) or re.fullmatch(r"\d{7,8}", _synset(cell)))
 
 
-def _table(path: Path, text: str) -> tuple[list[str], list[Row]]:
+def _without(header: list[str], rows: Iterator[Row]) -> Iterator[Row]:
+    """Files that were joined repeat their header."""
+    return (row for row in rows if row[1] != header)
+
+
+def _table(path: Path, text: str) -> tuple[list[str], Iterator[Row]]:
     """The columns' names (empty where unknown), and the rows below any title and header."""
-    rows = list(_rows(path, text))
-    for start, (line, cells) in enumerate(rows):
+    rows = _rows(path, text)
+    for line, cells in islice(rows, _TITLE_ROWS):
         names = [_COLUMNS.get(re.sub("[^a-z]", "", cell.lower()), "") for cell in cells]
         if sum(name in _POSE for name in names) > 2:
             missing = [name for name in (_CLASS, _MODEL, *_POSE) if name not in names]
@@ -80,14 +88,14 @@ def _table(path: Path, text: str) -> tuple[list[str], list[Row]]:
             if missing or twice:
                 fault = f"lacks {', '.join(missing)}" if missing else f"has {twice[0]} twice"
                 raise InputError(f"{path}: the header in line {line} {fault}")
-            return names, [row for row in rows[start + 1 :] if row[1] != cells]
+            return names, _without(cells, rows)
         if len(cells) >= len(_POSE) + 2 and any(map(_is_class, cells[:2])):
             names = list(HEADER[1:-1] if _is_class(cells[0]) else HEADER[:-1])
             filled = max(index for index, cell in enumerate(cells) if cell.strip()) + 1
-            return [*names, _SCORE][: max(filled, len(names))], rows[start:]
-    if rows:
+            return [*names, _SCORE][: max(filled, len(names))], chain([(line, cells)], rows)
+    if text.strip():
         raise InputError(f"{path}: not JSON, nor a table with the columns {','.join(HEADER)}")
-    return [], []
+    return [], rows
 
 
 def _numbers(path: Path, row: Row, columns: Sequence[int]) -> list[float]:
@@ -104,47 +112,60 @@ def _numbers(path: Path, row: Row, columns: Sequence[int]) -> list[float]:
     return numbers
 
 
-@building_many()
-def decode_table(path: Path, text: str, catalogue: Catalogue) -> dict[str, list[PosedObject]]:
-    """Objects by scene, in the file's order. A table without scenes is named after its own."""
-    names, rows = _table(path, text)
+class _Entry(NamedTuple):
+    line: int
+    scene: str
+    category: str | None  # None for Scan2CAD's other classes, which the benchmark ignores
+    model: str
+    pose: list[float]
+    score: float
+    confirmed: bool
+
+
+def _entries(path: Path, names: Sequence[str], rows: Iterator[Row]) -> Iterator[_Entry]:
     columns = {name: index for index, name in enumerate(names) if name}
-    scenes: dict[str, list[PosedObject]] = {} if _SCENE in columns else {path.stem: []}
     numeric = [columns[name] for name in (*_POSE, _SCORE) if name in columns]
     width = max(columns.values(), default=0) + 1
-    kept = []
     for line, cells in rows:
-        if cells[0].startswith("#"):
+        if len(cells) < width and cells[0].startswith("#"):
             continue
         # Cells past the last column may come of decimal commas, which have split the others.
         if len(cells) < width or any(cell.strip() for cell in cells[len(names) :]):
             raise InputError(f"{path}: line {line} has {len(cells)} cells, not {len(names)}")
         scene = _text(cells[columns[_SCENE]]) if _SCENE in columns else path.stem
-        scenes.setdefault(scene, [])
         synset = _synset(cells[columns[_CLASS]])
         if not scene or not _is_class(synset):
             fault = f"{cells[columns[_CLASS]]!r} is no class or synset" if scene else "no scene"
             raise InputError(f"{path}: line {line}: {fault}")
-        if category := find_category(synset):  # the benchmark ignores Scan2CAD's other classes
-            cad = cad_id(category, _text(cells[columns[_MODEL]]))
-            numbers = [*_numbers(path, (line, cells), numeric), 1.0]
-            if not abs(numbers[10]) < 1e9:
-                raise InputError(f"{path}: line {line}: the score is not a finite number")
-            confirmed = "confirmed" in columns and cells[columns["confirmed"]].strip() == "1"
-            kept.append((line, scene, category, cad, numbers, confirmed))
+        numbers = _numbers(path, (line, cells), numeric)
+        score = numbers.pop() if _SCORE in columns else 1.0
+        if not abs(score) < 1e9:
+            raise InputError(f"{path}: line {line}: the score is not a finite number")
+        model = _text(cells[columns[_MODEL]])
+        confirmed = "confirmed" in columns and cells[columns["confirmed"]].strip() == "1"
+        yield _Entry(line, scene, find_category(synset), model, numbers, score, confirmed)
+
+
+@building_many()
+def decode_table(path: Path, text: str, catalogue: Catalogue) -> dict[str, list[PosedObject]]:
+    """Objects by scene, in the file's order. A table without scenes is named after its own."""
+    names, rows = _table(path, text)
+    entries = list(_entries(path, names, rows))
+    listed = [entry.scene for entry in entries] if _SCENE in names else [path.stem]
+    scenes: dict[str, list[PosedObject]] = {scene: [] for scene in listed}
+    ours = [(entry, entry.category) for entry in entries if entry.category]
     placed = checked_poses(
-        [row[4][:3] for row in kept],
-        [row[4][3:7] for row in kept],
-        [row[4][7:10] for row in kept],
-        lambda index: f"{path}: line {kept[index][0]}",
+        [entry.pose[:3] for entry, _ in ours],
+        [entry.pose[3:7] for entry, _ in ours],
+        [entry.pose[7:] for entry, _ in ours],
+        lambda row: f"{path}: line {ours[row][0].line}",
     )
-    facts = [catalogue.facts(row[3], SHAPENET_BOX) for row in kept]
+    cads = [cad_id(category, entry.model) for entry, category in ours]
+    facts = [catalogue.facts(cad, SHAPENET_BOX) for cad in cads]
     poses = unstacked(boxes_from_files(placed, [each.stored_box for each in facts]))
-    for (_, scene, category, cad, numbers, confirmed), pose, known in zip(
-        kept, poses, facts, strict=True
-    ):
-        posed = PosedObject(category, cad, pose, *known, numbers[10], confirmed=confirmed)
-        scenes[scene].append(posed)
+    for (entry, category), cad, pose, known in zip(ours, cads, poses, facts, strict=True):
+        posed = PosedObject(category, cad, pose, *known, entry.score, confirmed=entry.confirmed)
+        scenes[entry.scene].append(posed)
     return scenes
 
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -53,13 +54,9 @@ class FolderLibrary(CadLibrary):
         for entry in entries:
             if (entry.is_dir() or _is_mesh(entry.name)) and (category := category_of(entry.stem)):
                 self._sources.setdefault(category, []).append(entry)
-        has_class_folders = any(each.is_dir() for found in self._sources.values() for each in found)
-        if (
-            path.is_dir()
-            and not has_class_folders
-            and (category := category_of(path.resolve().name))
-        ):
-            self._sources = {category: [path]}  # one class's own folder
+        own_class = category_of(path.resolve().name) if path.is_dir() else None
+        if own_class and not any(map(Path.is_dir, chain(*self._sources.values()))):
+            self._sources = {own_class: [path]}
 
     @property
     def is_empty(self) -> bool:
@@ -85,10 +82,12 @@ class FolderLibrary(CadLibrary):
         category, file = find_category(synset), self._file_of(cad)
         if category is None or file is None:
             raise InputError(f"{self.path}: it has no model {cad!r}")
-        if not file.endswith((f"{name}{os.sep}{V2_FILE}", f"{name}{os.sep}{V1_FILE}")):
-            return read_mesh_model(Path(file), category, self._up_axis, name)
-        mesh = read_mesh(Path(file))
-        vertices = mesh.vertices if file.endswith(V2_FILE) else mesh.vertices @ _V2_FROM_V1.T
+        path = Path(file)
+        is_v1 = path.name == V1_FILE and path.parent.parent.name.isdecimal()
+        if not is_v1 and not file.endswith(V2_FILE):
+            return read_mesh_model(path, category, self._up_axis, name)
+        mesh = read_mesh(path)
+        vertices = mesh.vertices @ _V2_FROM_V1.T if is_v1 else mesh.vertices
         return model_from(file, cad, category, vertices, mesh.faces)
 
 

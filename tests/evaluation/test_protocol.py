@@ -15,6 +15,7 @@ from sparc_core.evaluation.protocol import Evaluation
 from sparc_core.formats import roca
 from sparc_core.formats.catalogue import Catalogue
 from sparc_core.formats.libraries import open_library
+from sparc_core.formats.result_csv import write_table
 from sparc_core.formats.scan2cad import Scan
 from sparc_core.geometry import Pose, Symmetry, turn
 from sparc_core.records import PosedObject, Predictions
@@ -175,6 +176,9 @@ def test_the_scenes_must_be_chosen_only_where_they_are_in_doubt(dataset):
     ]
     assert totals == [4, 2, 2]
     assert Evaluation(results, scans, dataset).score.total == 2
+    scans = {str(number): TWO_CHAIRS[SCENE] for number in range(20)}
+    all_but_one = Results("r", "test", scenes={scene: [] for scene in list(scans)[1:]})
+    assert Evaluation(all_but_one, scans).score.total == 40
 
 
 def test_a_file_with_only_the_fixed_keys_scores(tmp_path, dataset):
@@ -220,3 +224,17 @@ def test_sightings_merge_by_their_ids_or_else_by_nearness(dataset):
         return [round(posed.pose.center[0], 3) for posed in placed.in_scene(SCENE)]
 
     assert (merged(None, None), merged(4, 4), merged(4, 5)) == ([0.1], [0.1], [0.1, 0.3])
+
+
+def test_multipliers_score_the_same_when_read_without_the_models_boxes(tmp_path):
+    write_table(tmp_path / "r.csv", {SCENE: TWO_CHAIRS[SCENE].objects})
+    outcomes = Evaluation(read_results(tmp_path / "r.csv"), TWO_CHAIRS).outcomes
+    assert [each.errors for each in outcomes] == [pytest.approx((0, 0, 0), abs=1e-5)] * 2
+
+
+@pytest.mark.parametrize(("scale_error", "correct"), [("corrected", 1), ("original", 0)])
+def test_a_model_with_two_tags_takes_the_one_that_each_script_does(scale_error, correct):
+    later = Scan([shapenet_chair(standing(0), symmetry=Symmetry.QUARTER)])
+    results = Results("r", "test", scenes={SCENE: [shapenet_chair(standing(0, degrees=90))]})
+    scans = {**TWO_CHAIRS, "scene0002_00": later}
+    assert Evaluation(results, scans, None, "all", scale_error).score.correct == correct
