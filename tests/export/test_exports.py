@@ -128,6 +128,18 @@ def test_coco_loads_in_pycocotools_and_carries_the_altered_mesh():
     assert_same_points(points, seen_from(scan_points(BENT), 1))
 
 
+def test_a_shapenet_v1_model_is_carried_as_its_pose_expects_it():
+    points, faces = samples.chair_mesh()
+    x, y, z = ((points - points.max(axis=0) / 2) / np.linalg.norm(points.max(axis=0))).T
+    write(Path("cads/03001627/old/model.obj"), samples.obj_text(np.column_stack([-z, y, x]), faces))
+    model = open_library(Path("cads")).load("03001627/old")
+    predict([replace(CHAIR, cad=model.id, stored_box=model.stored_box)])
+    (entry,) = load(export("roca", "r.json"))[IMAGES[0]]
+    stored = vertices("r_models/03001627/old/models/model_normalized.obj")
+    found = placed(stored, entry["t"], entry["q"], entry["s"])
+    assert_same_points(found, seen_from(scan_points(CHAIR), 1))
+
+
 def test_rocas_boxes_are_at_its_image_size():
     assert load(export("roca", "r.json"))[IMAGES[0]][0]["bbox"] == [60, 90, 180, 270]
 
