@@ -68,11 +68,10 @@ def align_frame(pipeline: Pipeline, task: FrameTask) -> FrameResult:
             if not any(_same_box(detection.box, box) for box in known)
         )
     detections = [found.detection for found in boxes]
-    if depth.source == "estimate":
-        if task.note.median_depth:
-            depth = with_median(depth, task.note.median_depth)
-        else:
-            depth = pipeline.aligner.anchor(frame, detections, depth)
+    if depth.source != "sensor" and task.note.median_depth:
+        depth = with_median(depth, task.note.median_depth)
+    elif depth.source == "estimate":
+        depth = pipeline.aligner.anchor(frame, detections, depth)
     alignments = pipeline.aligner.align(frame, detections, depth) if detections else []
     return FrameResult(frame, depth, boxes, alignments, task.search and not problem, problem)
 

@@ -99,13 +99,11 @@ def adopt_annotations(project: Project, scans: Mapping[str, Scan]) -> Change:
     return change
 
 
-def rescale_frame(project: Project, scene: str, frame: str, factor: float) -> Change:
+def rescale_frame(project: Project, scene: str, frame: str, median: float, factor: float) -> Change:
     """The frame's estimated depth, and the objects in its camera, grow by one factor."""
-    note = project.note(frame)
-    assert note.median_depth is not None
     items = project.in_space(scene, frame)
     change = put("Set a true length", *(_at(i, posing.rescaled(i.pose, factor)) for i in items))
-    change.notes[frame] = replace(note, median_depth=note.median_depth * factor)
+    change.notes[frame] = replace(project.note(frame), median_depth=median * factor)
     return change
 
 

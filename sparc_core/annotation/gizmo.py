@@ -54,10 +54,9 @@ def handles(pose: Pose, viewport: Viewport, radius: float, arrows: bool = True) 
                 face = pose.center + direction * side * pose.size[axis] / 2
                 found.append(Handle("resize", axis, viewport.project([face]), side))
         if facing < _END_ON and arrows:
-            # An arrow points away from the viewer or toward the front, whichever shows it best.
             tip = direction * reach * (-1 if axis == 2 else 1) / max(1 - facing**2, 0.3) ** 0.5
             found.append(
-                Handle("move", axis, viewport.project(pose.center + [0.3 * tip, 1.6 * tip]))
+                Handle("move", axis, viewport.project(pose.center + np.outer((0.3, 1.6), tip)))
             )
         if facing > _EDGE_ON or (axis == 1 and arrows):
             ring = np.cos(_CIRCLE) * axes[axis - 2] + np.sin(_CIRCLE) * axes[axis - 1]

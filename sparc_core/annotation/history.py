@@ -23,11 +23,9 @@ class History:
         self.redoable.clear()
         self._gesture = gesture
 
-    def abandon(self, gesture: Hashable) -> None:
+    def abandon(self, gesture: Hashable) -> Change:
         """Take back a gesture that is under way, and leave nothing to redo."""
-        if gesture == self._gesture:
-            self.undo()
-            self.redoable.pop()
+        return self._move(self.undoable, []) if gesture == self._gesture else Change("")
 
     def undo(self) -> Change:
         return self._move(self.undoable, self.redoable)

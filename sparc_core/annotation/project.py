@@ -1,7 +1,7 @@
 """The project document: immutable records in three tables, changed only by `Project.apply`."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
@@ -10,6 +10,8 @@ from typing import Any, Literal
 from sparc_core.geometry import Box, Pose
 from sparc_core.options import DataOptions
 from sparc_core.records import PosedObject, Provenance
+
+UpAxis = Literal["x", "y", "z"]
 
 
 class State(StrEnum):
@@ -80,7 +82,7 @@ class MeshFile:
 
     path: Path
     category: str
-    up_axis: Literal["x", "y", "z"] | None = None
+    up_axis: UpAxis | None = None
 
 
 @dataclass
@@ -111,6 +113,7 @@ class Project:
         self.data = data
         self.options = options or DataOptions()
         self.provenance = Provenance()
+        self.last_frame: str | None = None  # where the work stopped
         self.meshes: dict[str, MeshFile] = {}  # by CAD id
         self.objects: dict[int, SceneObject] = {}
         self.sightings: dict[int, Sighting] = {}
@@ -150,6 +153,18 @@ class Project:
 
     def note(self, frame: str) -> FrameNote:
         return self.notes.get(frame, FrameNote())
+
+    def snapshot(self) -> Callable[[], "Project"]:
+        """Quick to take. The function, which another thread may call, builds the copy."""
+        content = Change("Copy", {**self.objects}, {**self.sightings}, {**self.notes})
+        copy = Project(self.data, self.options)
+        copy.provenance, copy.meshes = self.provenance, dict(self.meshes)
+
+        def build() -> Project:
+            copy.apply(content)
+            return copy
+
+        return build
 
     def apply(self, change: Change) -> Change:
         """Make a change, and return the one that undoes it. Boxes go when their object does."""

@@ -80,8 +80,7 @@ def propose(project: Project, proposals: Iterable[Proposal], label: str = "Align
 
 def _place(project: Project, proposal: Proposal, settled: set[int]) -> Change:
     change = Change("")
-    # A box that a person has moved or deleted in the meantime was aligned in vain.
-    boxes = [found for found in proposal.boxes if _is_current(project, found)]
+    boxes = [now for found in proposal.boxes if (now := _as_it_is_now(project, found))]
     owners = Counter(found.sighting.object for found in boxes if found.sighting)
     free = [
         found
@@ -115,8 +114,15 @@ def _place(project: Project, proposal: Proposal, settled: set[int]) -> Change:
     return change
 
 
-def _is_current(project: Project, found: Found) -> bool:
-    return not found.sighting or project.sightings.get(found.sighting.id) == found.sighting
+def _as_it_is_now(project: Project, found: Found) -> Found | None:
+    """While a box was aligned, another job may have added it, and a person moved or deleted it."""
+    if found.drawn or not (found.sighting or project.note(found.frame).searched):
+        return found
+    for seen in project.sightings_in(found.frame):
+        category = project.objects[seen.object].posed.category
+        if (seen.box, category) == (found.detection.box, found.detection.category):
+            return replace(found, sighting=seen)
+    return None
 
 
 def _target(

@@ -19,10 +19,14 @@ def open_pipeline(project: Project) -> Pipeline:
     pipeline = Pipeline(project.data, project.options)
     pipeline.library = ProjectLibrary(project, pipeline.library)
     for name, note in project.notes.items():
-        frame = pipeline.dataset.find(name) if note.focal_length else None
-        if note.focal_length and isinstance(frame, PhotoFrame):
-            frame.set_focal_length(note.focal_length)
+        if note.focal_length:
+            follow_focal_length(project, pipeline.dataset, name)
     return pipeline
+
+
+def follow_focal_length(project: Project, dataset: Dataset, name: str) -> None:
+    if isinstance(frame := dataset.find(name), PhotoFrame):
+        frame.set_focal_length(project.note(name).focal_length)
 
 
 def kept_objects(project: Project, scene: str, reviewed_only: bool = False) -> list[SceneObject]:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from sparc_core.annotation.project import FrameNote, SceneObject, Sighting, State
+from sparc_core.annotation.project import FrameNote, SceneObject, Sighting, State, UpAxis
 from sparc_core.cad.cage import CAGE_NAMES
 from sparc_core.cad.categories import CATEGORIES
 from sparc_core.cad.model import StoredBox
@@ -37,7 +37,7 @@ class Location(Struct):
 class Mesh(Struct, omit_defaults=True):
     file: Location
     category: Category
-    up_axis: Literal["x", "y", "z"] | None = None
+    up_axis: UpAxis | None = None
 
 
 class Source(Struct, omit_defaults=True):
@@ -46,6 +46,7 @@ class Source(Struct, omit_defaults=True):
     options: dict[str, str] = {}  # the others
     meshes: dict[str, Mesh] = {}
     provenance: Provenance = Provenance()
+    last_frame: str | None = None
 
 
 class ObjectRow(Struct, omit_defaults=True):

@@ -105,6 +105,7 @@ def _source(project: Project, folder: Path) -> schema.Source:
             for cad, mesh in project.meshes.items()
         },
         project.provenance,
+        project.last_frame,
     )
 
 
@@ -118,7 +119,7 @@ def _project(document: schema.Document, folder: Path) -> Project:
     project = Project(
         found(source.data) if source.data else None, msgspec.convert(options, DataOptions)
     )
-    project.provenance = source.provenance
+    project.provenance, project.last_frame = source.provenance, source.last_frame
     project.meshes = {
         cad: MeshFile(found(mesh.file), mesh.category, mesh.up_axis)
         for cad, mesh in source.meshes.items()

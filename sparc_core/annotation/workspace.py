@@ -3,6 +3,7 @@
 import os
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from sparc_core.alignment.pipeline import Pipeline
 from sparc_core.annotation.autosave import ProjectFile, unnamed_folder, unnamed_paths
@@ -10,6 +11,7 @@ from sparc_core.annotation.project import Change, Project, State
 from sparc_core.annotation.results import open_pipeline
 from sparc_core.annotation.storage import is_project, read_project
 from sparc_core.assets import DEMO_ROOM
+from sparc_core.datasets.frame import Dataset
 from sparc_core.errors import InputError
 from sparc_core.options import DataOptions
 
@@ -71,17 +73,15 @@ def open_workspace(
     notices: list[str] = []
     file, project = _claim(path, notices) if path else _claim_unnamed(data, notices)
     try:
-        if data and project.data != data:
+        moved = data is not None and project.data != data
+        if data and moved:
             _relocate(project, data)
         if project.data and not project.data.exists():
             raise DataMissingError(f"{project.data}: the project's data is no longer there")
         _set_options(project, options or DataOptions())
         pipeline = open_pipeline(project)
-        named_frames = list(project.notes)[:20]
-        if named_frames and not any(map(pipeline.dataset.find, named_frames)):
-            raise InputError(
-                f"{project.data}: lacks the project's frames, such as {named_frames[0]}"
-            )
+        if moved:
+            _rename_frames(project, pipeline.dataset)
     except BaseException:
         file.close()
         raise
@@ -150,10 +150,29 @@ def _relocate(project: Project, data: Path) -> None:
         project.meshes[cad] = replace(mesh, path=followed(mesh.path))
 
 
+def _rename_frames(project: Project, dataset: Dataset) -> None:
+    """Frames and scenes take their names from the path that is opened."""
+    names = {*project.notes, *(seen.frame for seen in project.sightings.values())}
+    frames = {name: frame for name in names if (frame := dataset.find(name))}
+    if names and not frames:
+        raise InputError(f"{dataset.path}: lacks the project's frames, such as {min(names)}")
+    change = Change("")
+    for name, frame in frames.items():
+        if name in project.notes:
+            change.notes |= {name: None} | {frame.name: project.notes[name]}
+        for seen in project.sightings_in(name):
+            item = project.objects[seen.object]
+            change.sightings[seen.id] = replace(seen, frame=frame.name)
+            change.objects[item.id] = replace(
+                item, scene=frame.scene, frame=item.frame and frame.name
+            )
+    project.apply(change)
+
+
 def _set_options(project: Project, options: DataOptions) -> None:
     """Proposals that were made under other options are dropped, to be made again."""
     defaults = asdict(DataOptions())
-    given = {
+    given: dict[str, Any] = {
         key: value.resolve() if isinstance(value, Path) else value
         for key, value in asdict(options).items()
         if value != defaults[key]

@@ -1,0 +1,77 @@
+"""Commands as data. One table makes the menus, the toolbar, the keys and the sheet of keys."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu
+
+from sparc_gui import theme
+from sparc_gui.state.workbench import Workbench
+
+Test = Callable[[], object]
+
+
+@dataclass(frozen=True)
+class Command:
+    id: str
+    menu: str  # such as "View/Style"
+    title: str
+    run: Callable[[], object]
+    keys: str = ""  # alternatives are separated by spaces
+    icon: str = ""
+    needs: Test | None = None  # enabled while this holds
+    checked: Test | None = None
+    short: str = ""  # for a button, where the title is too long
+    starts_group: bool = False
+    on_sheet: bool = True
+
+
+class Actions(dict[str, QAction]):
+    """By command id."""
+
+    def __init__(self, window: QMainWindow, bench: Workbench, commands: Sequence[Command]) -> None:
+        super().__init__()
+        self._window, self._bench, self.commands = window, bench, commands
+        self.menus: dict[str, QMenu] = {}
+        for command in commands:
+            action = self[command.id] = QAction(command.title, window)
+            action.setObjectName(command.id)
+            action.setShortcuts([QKeySequence(keys) for keys in command.keys.split()])
+            action.setCheckable(command.checked is not None)
+            action.setIconText(command.short or command.title.rstrip("…"))
+            keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+            action.setToolTip(command.title.rstrip("…") + f" ({keys})" * bool(keys))
+            action.triggered.connect(partial(self._run, command))
+            top = command.menu.partition("/")[0]
+            if command.starts_group:
+                self.menu(command.menu if command.menu in self.menus else top).addSeparator()
+            self.menu(command.menu).addAction(action)
+            window.addAction(action)  # so that its keys work in floating panels too
+        self.refresh()
+
+    def menu(self, path: str) -> QMenu:
+        if path not in self.menus:
+            above, _, title = path.rpartition("/")
+            parent = self.menu(above) if above else self._window.menuBar()
+            self.menus[path] = QMenu(title if above else f"&{title}", self._window)
+            parent.addMenu(self.menus[path])
+        return self.menus[path]
+
+    def refresh(self) -> None:
+        for command in self.commands:
+            if command.needs:
+                self[command.id].setEnabled(bool(command.needs()))
+            if command.checked:
+                self[command.id].setChecked(bool(command.checked()))
+
+    def recolor(self) -> None:
+        for command in self.commands:
+            if command.icon:
+                self[command.id].setIcon(theme.icon(command.icon))
+
+    def _run(self, command: Command, checked: bool = False) -> None:
+        if not self._bench.session.dragging or command.id == "escape":
+            self._bench.attempt(command.run)
+        self.refresh()

@@ -1,0 +1,184 @@
+"""Opening and saving: the dialogs, dropped files and the list of recent projects."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import msgspec
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
+
+from sparc_core.annotation.autosave import unnamed_folder
+from sparc_core.annotation.storage import SUFFIX, is_project
+from sparc_core.annotation.workspace import DataMissingError
+from sparc_core.errors import InputError
+from sparc_core.formats import coco
+from sparc_core.formats.images import COLOR_SUFFIXES
+from sparc_core.formats.meshes import UP_AXES
+from sparc_core.formats.reading import read_json
+from sparc_core.options import DataOptions
+from sparc_gui.state.session import Notice
+from sparc_gui.state.workbench import Workbench
+
+RECENT_KEPT = 10
+
+
+def patterns(title: str, *suffixes: str) -> str:
+    return f"{title} ({' '.join(f'*{suffix}' for suffix in suffixes)})"
+
+
+class Files:
+    def __init__(self, parent: QWidget, bench: Workbench, settings: QSettings) -> None:
+        self._parent, self._bench, self._session = parent, bench, bench.session
+        self._settings = settings
+        bench.session.opened.connect(self._remember)
+
+    def ask(
+        self,
+        title: str,
+        then: Callable[[Path], object],
+        filter: str | None = None,
+        save_as: str | None = None,
+    ) -> None:
+        """For a file or, without `filter`, a folder. With `save_as`, for a name to write to."""
+        folder = str(self._settings.value("folder", Path.cwd()))
+        dialog = QFileDialog(self._parent, title, folder, f"{filter};;All files (*)")
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        if save_as:
+            dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+            dialog.setDefaultSuffix(Path(save_as).suffix)
+            dialog.selectFile(save_as)
+        else:
+            modes = QFileDialog.FileMode
+            dialog.setFileMode(modes.ExistingFile if filter else modes.Directory)
+        if not filter:
+            dialog.setNameFilter("Folders (*)")
+
+        def chosen(name: str) -> None:
+            self._settings.setValue("folder", str(Path(name).parent))
+            try:
+                then(Path(name))
+            except InputError as error:
+                self._session.report(error)
+
+        dialog.fileSelected.connect(chosen)
+        dialog.open()
+
+    def open(self, path: Path | None = None) -> None:
+        """New data is looked at with the same networks as the data before."""
+        now = self._session.project.options
+        options = DataOptions(depth_model=now.depth_model, detector=now.detector)
+        project = path if path and path.is_file() and is_project(path) else None
+        self.open_with(None if project else path, project, None if project else options)
+
+    def open_with(
+        self, data: Path | None, project: Path | None, options: DataOptions | None
+    ) -> None:
+        def failed(error: Exception) -> None:
+            if not isinstance(error, DataMissingError):
+                self._session.report(error)
+                return
+            found = partial(self.open_with, project=project or data, options=options)
+            locate = partial(self.ask, "Where is the data now?", found)
+            self._session.noticed.emit(Notice(str(error), "Locate it…", locate))
+
+        self._session.open(data, project, options, failed)
+
+    def ask_file(self) -> None:
+        kinds = patterns("Photos, recordings and projects", *COLOR_SUFFIXES, ".sens", SUFFIX)
+        self.ask("Open", self.open, kinds)
+
+    def ask_folder(self) -> None:
+        self.ask("Open a data set, a scene or a folder of photos", self.open)
+
+    def ask_option(self, name: str) -> None:
+        kind = None if name == "cads" else patterns("JSON", ".json")
+        self.ask(
+            f"Use {'a CAD library' if name == 'cads' else name}", partial(self.use, name), kind
+        )
+
+    def ask_predictions(self) -> None:
+        self.ask("Compare with", self._bench.comparisons.open, patterns("Results", ".json", ".csv"))
+
+    def ask_mesh(self) -> None:
+        self.ask("Use a mesh", self._bench.editor.import_mesh, patterns("Meshes", *UP_AXES))
+
+    def use(self, option: str, path: Path) -> None:
+        """Open the project again, with one of the data options set."""
+        options = replace(DataOptions(), **{option: path})  # type: ignore[arg-type]
+        self.open_with(None, self._session.workspace.file.path, options)
+
+    def take(self, path: Path) -> None:
+        """Do with a dropped file whatever its kind calls for."""
+        session, suffix = self._session, path.suffix.lower()
+        if suffix in UP_AXES:
+            if session.selected is None:
+                raise InputError("Select the object that the mesh is for, and drop it again")
+            self._bench.editor.import_mesh(path)
+        elif suffix not in (".json", ".csv", ".sh3f") or is_project(path):
+            self.open(path)
+        elif not session.is_open:
+            raise InputError(f"Open the frames that {path.name} is about first")
+        else:
+            session.chores.submit(
+                partial(_option_for, path),
+                lambda option: (
+                    self.use(option, path) if option else self._bench.comparisons.open(path)
+                ),
+            )
+
+    def save(self) -> None:
+        workspace = self._session.workspace
+        if not workspace.named or workspace.file.error:
+            self.save_as()
+        else:
+            self._session.save_soon()
+
+    def save_as(self) -> None:
+        def save(path: Path) -> None:
+            self._session.workspace.save_as(path)
+            self._remember()
+            self._session.saved.emit()
+            self._session.said.emit(f"Saving to {path} from now on")
+
+        self.ask("Save the project as", save, patterns("Projects", SUFFIX), self.stem + SUFFIX)
+
+    @property
+    def stem(self) -> str:
+        """A name for the project's files."""
+        workspace = self._session.workspace
+        path = workspace.file.path if workspace.named else workspace.project.data
+        return path.stem if path else "room"
+
+    def recent(self) -> list[str]:
+        return msgspec.json.decode(str(self._settings.value("recent", "[]")), type=list[str])
+
+    def forget_recent(self) -> None:
+        self._settings.remove("recent")
+
+    def fill_recent(self, menu: QMenu, clear: QAction) -> None:
+        menu.clear()
+        for path in filter(Path.exists, map(Path, self.recent())):
+            unnamed = path.parent == unnamed_folder().resolve()
+            text = f"{path.stem} (autosaved)" if unnamed else str(path)
+            menu.addAction(text.replace("&", "&&"), partial(self.open, path))
+        menu.addSeparator()
+        menu.addAction(clear)
+
+    def _remember(self) -> None:
+        if self._session.is_open:
+            paths = dict.fromkeys([str(self._session.workspace.file.path), *self.recent()])
+            self._settings.setValue("recent", msgspec.json.encode([*paths][:RECENT_KEPT]).decode())
+
+
+def _option_for(path: Path) -> str | None:
+    """The data option that a file is for; None for predictions."""
+    suffix = path.suffix.lower()
+    if suffix != ".json":
+        return "cads" if suffix == ".sh3f" else None
+    content = read_json(path, dict[str, msgspec.Raw] | list[msgspec.Raw], "a file that we read")
+    if isinstance(content, list):
+        return "annotations"
+    return "boxes" if content.keys() & coco.KEYS and "frames" not in content else None

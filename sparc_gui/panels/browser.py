@@ -1,0 +1,175 @@
+"""The scenes, with their progress, and the frames of the one that is open."""
+
+from collections import OrderedDict
+from functools import partial
+from pathlib import PurePosixPath
+
+from PySide6.QtCore import QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPen
+from PySide6.QtWidgets import QApplication, QLineEdit, QVBoxLayout, QWidget
+
+from sparc_core.annotation.project import State
+from sparc_core.datasets.frame import Frame
+from sparc_core.perception.pictures import shrunk
+from sparc_gui import theme
+from sparc_gui.panels.widgets import RIGHT, PaintedList, write
+from sparc_gui.state.look import object_color
+from sparc_gui.state.workbench import Workbench
+from sparc_gui.views.painting import rgb_image
+
+THUMBNAILS_KEPT = 60
+SCENES_SHOWN = 7
+
+
+class SceneList(PaintedList):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__("Scenes")
+        self._bench = bench
+        self.picked.connect(bench.navigator.go_to_scene)
+
+    def is_current(self, row: str) -> bool:
+        return row == self._bench.navigator.scene
+
+    def progress(self, scene: str) -> tuple[int, int]:
+        items = self._bench.session.project.in_scene(scene)
+        return sum(item.state is not State.PROPOSED for item in items), len(items)
+
+    def describe(self, row: str) -> str:
+        return "{}: {} of {} objects reviewed".format(row, *self.progress(row))
+
+    def paint_row(self, painter: QPainter, rect: QRect, row: str) -> None:
+        (done, total), (ink, faint), inner = (
+            self.progress(row),
+            self.inks,
+            rect.adjusted(6, 0, -6, -2),
+        )
+        write(painter, inner.adjusted(0, 0, -44 if total else 0, 0), row, ink)
+        if total:
+            write(painter, inner, f"{done}/{total}", theme.GOOD if done == total else faint, RIGHT)
+            bar = QRect(inner.left(), rect.bottom() - 3, inner.width(), 2)
+            painter.fillRect(bar, self.palette().mid())
+            bar.setWidth(bar.width() * done // total)
+            painter.fillRect(bar, theme.GOOD)
+
+
+class FrameList(PaintedList):
+    """A right click opens a frame beside the first."""
+
+    empty_text = "No frames"
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__("Frames")
+        self._bench = bench
+        self._thumbnails: OrderedDict[Frame, QImage | None] = OrderedDict()
+        self.picked.connect(self._open)
+        bench.session.opened.connect(self._thumbnails.clear)
+
+    def _open(self, frame: Frame) -> None:
+        beside = QApplication.mouseButtons() & Qt.MouseButton.RightButton
+        (self._bench.navigator.open_second if beside else self._bench.navigator.go)(frame)
+
+    def row_size(self) -> QSize:
+        return QSize(60, 66)
+
+    def is_current(self, row: Frame) -> bool:
+        return row is self._bench.navigator.frame
+
+    def describe(self, row: Frame) -> str:
+        return f"{row.name}\nA right click shows it beside the first frame"
+
+    def paint_row(self, painter: QPainter, rect: QRect, row: Frame) -> None:
+        session = self._bench.session
+        place = QRect(rect.left() + 4, rect.top() + 4, 75, 56)
+        painter.fillRect(place, self.palette().alternateBase())
+        if image := self._thumbnail(row):
+            fitted = QRect(place)
+            fitted.setSize(image.size().scaled(place.size(), Qt.AspectRatioMode.KeepAspectRatio))
+            fitted.moveCenter(place.center())
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawImage(fitted, image)
+        beside = rect.adjusted(87, 10, -4, -32)
+        write(painter, beside, PurePosixPath(row.name).stem, self.inks[0])
+        # A dot for each object with a box here: hollow until it has been reviewed.
+        items = [session.project.objects[s.object] for s in session.project.sightings_in(row.name)]
+        kept = [item for item in items if item.state is not State.REJECTED]
+        across = max(beside.width() // 11, 1)
+        for index, item in enumerate(kept[: 2 * across]):
+            color, (line, column) = QColor(*object_color(item.id)), divmod(index, across)
+            painter.setPen(QPen(color, 1.5))
+            painter.setBrush(color if item.confirmed else Qt.BrushStyle.NoBrush)
+            x, y = beside.left() + 1 + 11 * column, beside.bottom() + 5 + 11 * line
+            painter.drawEllipse(QRectF(x, y, 6.5, 6.5))
+
+    def _thumbnail(self, frame: Frame) -> QImage | None:
+        worker = self._bench.session.chores
+        if frame not in self._thumbnails:
+            self._thumbnails[frame] = None
+            keep = partial(self._keep, frame)
+            worker.submit(
+                lambda: rgb_image(shrunk(frame, 150)[0]), keep, lambda _: None, frame, True
+            )
+            if len(self._thumbnails) > THUMBNAILS_KEPT:
+                worker.cancel(self._thumbnails.popitem(last=False)[0])
+        self._thumbnails.move_to_end(frame)
+        return self._thumbnails[frame]
+
+    def _keep(self, frame: Frame, image: QImage) -> None:
+        self._thumbnails[frame] = image
+        self.viewport().update()
+
+
+class Browser(QWidget):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self._bench = bench
+        self.scenes, self.frames = SceneList(bench), FrameList(bench)
+        self.filter = QLineEdit(placeholderText="Filter", clearButtonEnabled=True)
+        self.filter.setToolTip("Part of a scene's or a frame's name, a class, or “proposed”")
+        self.filter.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(4, 0, 0, 0)
+        layout.setSpacing(4)
+        for widget in (self.filter, self.scenes, self.frames):
+            layout.addWidget(widget)
+        self._shown: tuple[object, object] = None, None
+        self.filter.textChanged.connect(self._fill)
+        self.filter.returnPressed.connect(self.filter.clearFocus)
+        bench.session.opened.connect(self._fill)
+        bench.session.changed.connect(self._follow)
+        bench.session.edited.connect(self._repaint)
+
+    def _repaint(self) -> None:
+        if not self._bench.session.dragging:
+            self.scenes.viewport().update()
+            self.frames.viewport().update()
+
+    def _follow(self) -> None:
+        navigator = self._bench.navigator
+        (scene, frame), self._shown = self._shown, (navigator.scene, navigator.frame)
+        if scene != navigator.scene:
+            self._fill()
+            self.scenes.reveal(navigator.scene)
+        if frame is not navigator.frame:
+            self.frames.reveal(navigator.frame)
+            self._repaint()
+
+    def _fill(self) -> None:
+        navigator, project = self._bench.navigator, self._bench.session.project
+        wanted = self.filter.text().strip().lower()
+
+        def matches(frame: Frame) -> bool:
+            items = (project.objects[seen.object] for seen in project.sightings_in(frame.name))
+            texts = [
+                frame.name.lower(),
+                frame.scene.lower(),
+                *(f"{i.label} {i.state}" for i in items),
+            ]
+            return any(wanted in text for text in texts)
+
+        named = [scene for scene in navigator.scenes if wanted in scene.lower()]
+        self.scenes.set_rows(named or navigator.scenes)
+        self.frames.set_rows(
+            list(filter(matches, navigator.frames)) if wanted else navigator.frames
+        )
+        rows = min(len(self.scenes.rows), SCENES_SHOWN)
+        self.scenes.setFixedHeight(rows * self.scenes.row_size().height() + 2)

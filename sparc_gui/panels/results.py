@@ -1,0 +1,165 @@
+"""How our poses, and those of any prediction file, fare against the ground truth."""
+
+from collections.abc import Callable, Mapping
+
+from PySide6.QtCore import QRect, QTimer
+from PySide6.QtGui import QAction, QColor, QPainter, QShowEvent
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QVBoxLayout, QWidget
+
+from sparc_core.annotation.project import SceneObject
+from sparc_core.annotation.results import objects_by_scene
+from sparc_core.datasets.results import Results
+from sparc_core.evaluation.located import Located
+from sparc_core.evaluation.matching import Outcome, Reason
+from sparc_core.evaluation.protocol import Evaluation
+from sparc_gui import theme
+from sparc_gui.panels.objects import error_text
+from sparc_gui.panels.widgets import (
+    RIGHT,
+    PaintedList,
+    button,
+    choice,
+    close_button,
+    keyless,
+    label,
+    tooltip,
+    write,
+)
+from sparc_gui.state.comparisons import Comparison
+from sparc_gui.state.workbench import Workbench
+
+_OURS = "This project"
+_PAUSE_MILLISECONDS = 400
+
+
+class OutcomeList(PaintedList):
+    current: Outcome | None = None
+
+    def is_current(self, row: Outcome) -> bool:
+        return row is self.current
+
+    def describe(self, row: Outcome) -> str:
+        errors = f"\n{error_text(row.errors)}" if row.errors else ""
+        return f"{row.scene}, {row.truth.category}: {row.reason}{errors}"
+
+    def paint_row(self, painter: QPainter, rect: QRect, row: Outcome) -> None:
+        inner, (ink, faint) = rect.adjusted(6, 0, -6, 0), self.inks
+        write(painter, inner, row.truth.category, ink)
+        write(painter, inner.adjusted(70, 0, -84, 0), row.scene, faint)
+        color = theme.GOOD if row.reason is Reason.CORRECT else theme.BAD
+        write(painter, inner, str(row.reason), color, RIGHT)
+
+
+class ResultsPanel(QWidget):
+    """The misses come first, and a row goes to its object."""
+
+    def __init__(self, bench: Workbench, actions: Mapping[str, QAction]) -> None:
+        super().__init__()
+        self._bench, self._session = bench, bench.session
+        self.source = choice("Whose predictions to score", [_OURS], lambda _: self._choose())
+        self.source.setSizeAdjustPolicy(
+            self.source.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.shown = keyless(QCheckBox("Draw"), "Draw this file's models")
+        self.shown.clicked.connect(self._draw)
+        self.remove = close_button("Close this file", self._close_file)
+        self.summary = label(muted=True, wrap=True)
+        self.list = OutcomeList("Results")
+        self.list.picked.connect(self._jump)
+        top, layout = QHBoxLayout(), QVBoxLayout(self)
+        top.addWidget(self.source, 1)
+        for widget in (self.shown, self.remove, button(actions["predictions"])):
+            top.addWidget(widget)
+        layout.setContentsMargins(6, 4, 6, 0)
+        layout.addLayout(top)
+        layout.addWidget(self.summary)
+        layout.addWidget(self.list)
+        self._files: list[Comparison] = []
+        self.pause = QTimer(self, singleShot=True, interval=_PAUSE_MILLISECONDS)
+        self.pause.timeout.connect(self._score)
+        bench.session.changed.connect(self._follow_files)
+        bench.session.opened.connect(self._choose)
+        bench.session.edited.connect(lambda _: self._file or self.pause.start())
+
+    @property
+    def _file(self) -> Comparison | None:
+        return [None, *self._files][self.source.currentIndex()]
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._choose()
+
+    def _follow_files(self) -> None:
+        if self._files != self._bench.comparisons.files:
+            self._files = list(self._bench.comparisons.files)
+            self.source.clear()
+            self.source.addItems([_OURS, *(each.path.name for each in self._files)])
+            for index, each in enumerate(self._files, 1):
+                self.source.setItemIcon(index, theme.icon("square-rounded", QColor(*each.color)))
+            self.source.setCurrentIndex(len(self._files))
+            self._choose()
+
+    def _close_file(self) -> None:
+        if self._file:
+            self._bench.comparisons.close(self._file)
+
+    def _draw(self, shown: bool) -> None:
+        if self._file:
+            self._file.shown = shown
+            self._session.changed.emit()
+
+    def _choose(self) -> None:
+        for widget in (self.shown, self.remove):
+            widget.setVisible(self._file is not None)
+        self.shown.setChecked(bool(self._file and self._file.shown))
+        self._show("", [], "Scoring…")
+        self._score()
+
+    def _show(self, summary: str, outcomes: list[Outcome], empty: str = "") -> None:
+        self.summary.setText(summary)
+        self.list.empty_text = empty
+        self.list.set_rows(sorted(outcomes, key=lambda each: each.reason is Reason.CORRECT))
+
+    def _score(self) -> None:
+        session = self._session
+        session.chores.cancel("score")
+        if not self.isVisible():
+            return
+        if not session.is_open or not session.pipeline.scans:
+            self._show("", [], "Scores need ground truth: choose File ▸ Use annotations.")
+            return
+        pipeline, results = session.pipeline, self._results()
+
+        def score() -> tuple[str, str, list[Outcome]]:
+            given = results()
+            scenes = Located(given, pipeline.dataset).by_scene
+            chosen = scenes.keys() & set(pipeline.dataset.scenes)
+            found = Evaluation(given, pipeline.scans, pipeline.dataset, chosen)
+            text = f"{found.score.correct} of {found.score.total} within 20 cm, 20° and 20%"
+            return text, "\n".join([found.protocol, given.how_made, *found.notes]), found.outcomes
+
+        def arrive(scored: tuple[str, str, list[Outcome]]) -> None:
+            self._show(scored[0], scored[2])
+            self.summary.setToolTip(tooltip(scored[1]))
+
+        session.chores.submit(score, arrive, lambda error: self._show("", [], str(error)), "score")
+
+    def _results(self) -> Callable[[], Results]:
+        if file := self._file:
+            return lambda: file.placed.results
+        copy, made = self._session.project.snapshot(), self._session.project.provenance
+        return lambda: Results(
+            _OURS, "a project", scenes=objects_by_scene(copy()), merged=True, provenance=made
+        )
+
+    def _jump(self, outcome: Outcome) -> None:
+        session, navigator = self._session, self._bench.navigator
+        self.list.current = outcome
+        self.list.viewport().update()
+        session.set_look(truth=True)
+        ours = outcome.prediction and not self._file and outcome.prediction.object_id
+        if item := ours and session.project.objects.get(ours):
+            navigator.go_to_object(item)
+        elif frame := outcome.frame and session.pipeline.dataset.find(outcome.frame):
+            navigator.go(frame)
+        else:
+            navigator.go_to_object(SceneObject(0, outcome.scene, outcome.truth))

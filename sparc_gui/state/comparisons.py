@@ -1,0 +1,105 @@
+"""What our poses are set beside: the ground truth, and anyone's prediction files."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from sparc_core.annotation.project import SceneObject
+from sparc_core.datasets.results import read_results
+from sparc_core.errors import InputError
+from sparc_core.evaluation.errors import Errors, pose_errors
+from sparc_core.evaluation.matching import NEARBY
+from sparc_core.evaluation.merging import PlacedResults
+from sparc_core.formats.catalogue import Catalogue
+from sparc_core.records import PosedObject
+from sparc_core.rendering.colors import TRUTH_COLOR, Color
+from sparc_gui.state.frames import FrameView
+from sparc_gui.state.look import COMPARISON_COLORS
+from sparc_gui.state.session import Session, in_sight
+
+
+@dataclass(eq=False)
+class Comparison:
+    path: Path
+    color: Color
+    placed: PlacedResults
+    shown: bool = True
+    objects: list[PosedObject] = field(default_factory=list)  # in the frame on show, in its space
+
+
+class Comparisons:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self.files: list[Comparison] = []
+        self._truth_shown: list[PosedObject] = []
+        session.opened.connect(self.files.clear)
+        session.frame_changed.connect(self._follow_frame)
+
+    def open(self, path: Path) -> None:
+        session, pipeline = self._session, self._session.pipeline
+
+        def read() -> PlacedResults:
+            results = read_results(path, Catalogue(pipeline.scans, pipeline.library))
+            placed = PlacedResults(results, pipeline.dataset, pipeline.library)
+            if not placed.located.by_scene.keys() & set(pipeline.dataset.scenes):
+                raise InputError(f"{path}: none of its scenes is in {pipeline.dataset.path}")
+            return placed
+
+        def arrive(placed: PlacedResults) -> None:
+            taken = [each.color for each in self.files]
+            color = min(COMPARISON_COLORS, key=taken.count)
+            self.files.append(Comparison(path.resolve(), color, placed))
+            self._follow_frame()
+
+        session.chores.submit(read, arrive)
+
+    def close(self, comparison: Comparison) -> None:
+        self.files.remove(comparison)
+        self._session.changed.emit()
+
+    def layers(self) -> list[tuple[str, Color, list[PosedObject]]]:
+        """The name, the colour and the objects of each source that is on show."""
+        found = [(each.path.name, each.color, each.objects) for each in self.files if each.shown]
+        if self._session.look.truth and self._truth_shown:
+            found.insert(0, ("ground truth", TRUTH_COLOR, self._truth_shown))
+        return found
+
+    def truth(self) -> list[PosedObject]:
+        """The annotated objects in the space of the frame on show."""
+        view = self._session.view
+        scan = self._session.pipeline.scans.get(view.frame.scene) if view and view.posed else None
+        return scan.objects if scan else []
+
+    def truth_of(self, item: SceneObject) -> PosedObject | None:
+        rivals = [posed for posed in self.truth() if posed.category == item.posed.category]
+        gaps = [np.linalg.norm(posed.pose.center - item.pose.center) for posed in rivals]
+        return rivals[int(np.argmin(gaps))] if rivals and min(gaps) < NEARBY else None
+
+    def errors(self, item: SceneObject) -> Errors | None:
+        truth = self.truth_of(item)
+        return pose_errors(item.posed, truth) if truth else None
+
+    def _follow_frame(self) -> None:
+        session, view = self._session, self._session.view
+        files, truth = list(self.files), self.truth()
+        shown = in_sight([posed.pose for posed in truth], view) if view else []
+        self._truth_shown = [posed for posed, seen in zip(truth, shown, strict=True) if seen]
+        for each in files:
+            each.objects = []
+        session.loader.cancel("comparisons")
+
+        def arrive(found: list[list[PosedObject]]) -> None:
+            for each, objects in zip(files, found, strict=True):
+                each.objects = objects
+            session.changed.emit()
+
+        if view and files:
+            session.loader.submit(
+                lambda: [_in_space(each, view) for each in files], arrive, key="comparisons"
+            )
+
+
+def _in_space(comparison: Comparison, view: FrameView) -> list[PosedObject]:
+    found = comparison.placed.in_frame(view.frame)
+    return [replace(posed, pose=view.to_space(posed.pose)) for posed in found]

@@ -1,0 +1,49 @@
+"""How things are drawn, and in which colours."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from sparc_core.rendering.colors import PALETTE, Color
+
+# The exports' colours, and then four light ones of Paul Tol's that also suit colour-blind eyes.
+OBJECT_COLORS = (*PALETTE, (153, 221, 255), (255, 170, 187), (187, 204, 51), (170, 150, 240))
+WHITE = (255, 255, 255)
+COMPARISON_COLORS: tuple[Color, ...] = (
+    (255, 60, 190),
+    (0, 235, 255),
+    (170, 255, 60),
+    (255, 90, 70),
+)
+AXIS_COLORS: tuple[Color, ...] = ((255, 110, 80), (120, 230, 120), (90, 170, 255))
+
+
+def object_color(object_id: int) -> Color:
+    return OBJECT_COLORS[(object_id - 1) % len(OBJECT_COLORS)]
+
+
+class Style(StrEnum):
+    SHADED = "shaded"
+    OUTLINE = "outline"
+    WIREFRAME = "wireframe"
+    COORDINATES = "object coordinates"
+    NATURAL = "own colours"
+
+
+class Backdrop(StrEnum):
+    PHOTO = "photo"
+    DEPTH = "depth"
+    NORMALS = "normals"
+    UNCERTAINTY = "uncertainty"
+
+
+@dataclass(frozen=True)
+class Look:
+    style: Style = Style.SHADED
+    opacity: float = 0.6
+    backdrop: Backdrop = Backdrop.PHOTO
+    models: bool = True
+    boxes: bool = True
+    occlusion: bool = False
+    samples: bool = False  # the points that the network saw
+    truth: bool = False
+    scan: bool = True

@@ -1,0 +1,61 @@
+"""The parts of the window's state, put together."""
+
+from collections.abc import Callable
+
+from sparc_core.annotation.project import State
+from sparc_core.errors import InputError
+from sparc_gui.state.align_all import SceneAligner
+from sparc_gui.state.automation import Automation
+from sparc_gui.state.calibration import Calibration
+from sparc_gui.state.comparisons import Comparisons
+from sparc_gui.state.editor import Editor
+from sparc_gui.state.navigation import Navigator
+from sparc_gui.state.pairs import Pairing
+from sparc_gui.state.playback import Playback
+from sparc_gui.state.session import Session, Tool
+
+
+class Workbench:
+    def __init__(self) -> None:
+        session = self.session = Session()
+        self.navigator = Navigator(session)
+        self.automation = Automation(session, self.navigator)
+        self.scene_aligner = SceneAligner(session, self.navigator, self.automation)
+        self.editor = Editor(session, self.navigator, self.automation)
+        self.calibration = Calibration(session, self.automation)
+        self.pairing = Pairing(session, self.editor)
+        self.playback = Playback(session)
+        self.comparisons = Comparisons(session)
+
+    def confirm(self) -> None:
+        """Enter means "this is right", whatever is being done."""
+        if self.session.tool is Tool.PAIRS:
+            self.pairing.apply()
+        else:
+            self.editor.review(State.ACCEPTED)
+
+    def refuse(self) -> None:
+        if self.session.tool is Tool.PAIRS:
+            self.pairing.take_back()
+        else:
+            self.editor.review(State.REJECTED)
+
+    def escape(self) -> None:
+        """Leave the innermost thing: a drag, a tool, a step of the timeline, the selection."""
+        session = self.session
+        if session.dragging:
+            session.interrupted.emit()
+        elif session.tool is not Tool.SELECT:
+            session.set_tool(Tool.SELECT)
+        elif session.timeline.index is not None:
+            self.playback.step(len(self.playback.steps()))
+        else:
+            session.select()
+
+    def attempt(self, edit: Callable[..., object], *arguments: object) -> None:
+        """Make an edit, or say in the status bar why it cannot be made."""
+        try:
+            edit(*arguments)
+        except InputError as error:
+            self.session.said.emit(str(error))
+            self.session.changed.emit()  # the control that asked for it shows the old value again

@@ -1,0 +1,1 @@
+"""The views that draw poses, and in which poses are dragged."""

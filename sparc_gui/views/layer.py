@@ -1,0 +1,111 @@
+"""A picture of some models in one view, which is drawn again only as far as it has changed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from PySide6.QtGui import QImage
+from PySide6.QtOpenGL import QOpenGLFramebufferObject
+
+from sparc_core.annotation.viewport import FAR, NEAR, Viewport
+from sparc_core.geometry import Array
+from sparc_gui.state.look import Style
+from sparc_gui.views.renderer import MOST_MODELS, Drawn, renderer
+
+_DEPTH_STEPS = 2**24 - 1
+_HIDDEN_BEHIND = 0.08  # metres behind the measured surface
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    pixels: Array  # premultiplied BGRA
+    depths: Array  # as `Renderer.read` gives them
+    models: Sequence[Drawn]
+    viewport: Viewport
+
+    def image(self, pixel_ratio: float = 1.0) -> QImage:
+        """It shares the picture's memory."""
+        height, width = self.depths.shape
+        image = QImage(self.pixels.data, width, height, QImage.Format.Format_ARGB32_Premultiplied)
+        image.setDevicePixelRatio(pixel_ratio)
+        return image
+
+    def pick(self, pixel: Array, reach: int = 0) -> tuple[Drawn, Array] | None:
+        """The model at a pixel, or the nearest within `reach`, and the point on its surface."""
+        low = np.maximum(pixel.astype(int) - reach, 0)
+        high = np.maximum(pixel.astype(int) + reach + 1, 0)
+        hits = np.argwhere(self.depths[low[1] : high[1], low[0] : high[0]] & 0xFF)[:, ::-1] + low
+        if not len(hits):
+            return None
+        x, y = hits[np.linalg.norm(hits + 0.5 - pixel, axis=1).argmin()]
+        depth, number = divmod(int(self.depths[y, x]), 256)
+        point = self.viewport.unproject((x + 0.5, y + 0.5), 2 * depth / _DEPTH_STEPS - 1)
+        return self.models[number - 1], point
+
+
+def occluder(metres: Array) -> Array:
+    """A depth map, of a perspective picture's size, as the limit behind which models fade."""
+    limit = metres + np.float32(_HIDDEN_BEHIND)
+    share = np.where(metres > 0, FAR / (FAR - NEAR) * (1 - NEAR / limit), 1).clip(0, 1)
+    return (share * _DEPTH_STEPS).astype(np.uint32) << 8 | 0xFF
+
+
+class Layer:
+    def __init__(self) -> None:
+        self._canvases: list[QOpenGLFramebufferObject] = []
+        self._still_key: object = None
+        self._key: object = None
+        self.picture: Picture | None = None
+
+    def draw(
+        self,
+        models: Sequence[Drawn],
+        viewport: Viewport,
+        size: tuple[int, int],
+        style: Style = Style.SHADED,
+        outline: int = 1,
+        hidden_by: Array | None = None,
+    ) -> Picture:
+        """`outline` is a width in pixels. Only a selected model is expected to move."""
+        moving = [model for model in models if model.selected][:MOST_MODELS]
+        still = [model for model in models if not model.selected][: MOST_MODELS - len(moving)]
+        still_key = [model.key for model in still], viewport.matrix.tobytes(), size, style
+        key = still_key, [model.key for model in moving], outline, id(hidden_by)
+        if self.picture and key == self._key:
+            return self.picture
+        gl = renderer()
+        if not self._canvases or self._canvases[0].size().toTuple() != size:
+            self._canvases = [gl.canvas(*size), gl.canvas(*size)]
+        kept, final = self._canvases
+        if still_key != self._still_key:
+            gl.begin(kept)
+            gl.draw(still, 1, viewport, style)
+        gl.begin(final, under=kept)
+        gl.draw(moving, len(still) + 1, viewport, style)
+        picture = Picture(*gl.read(), [*still, *moving], viewport)
+        _finish(picture, outline, hidden_by)
+        self.picture, self._key, self._still_key = picture, key, still_key
+        self._hidden_by = hidden_by  # kept alive, so that its id stays its own
+        return picture
+
+
+def _finish(picture: Picture, outline: int, hidden_by: Array | None) -> None:
+    """Fade what the scene hides, and trace each model's silhouette."""
+    pixels = picture.pixels
+    numbers = cv2.extractChannel(picture.depths.view(np.uint8).reshape(pixels.shape), 0)
+    if hidden_by is not None:
+        hidden = (picture.depths > hidden_by).view(np.uint8)
+        cv2.copyTo(cv2.convertScaleAbs(pixels, alpha=0.15), hidden, pixels)
+        numbers = cv2.bitwise_and(numbers, hidden - np.uint8(1))
+    for number, model in enumerate(picture.models if outline else (), 1):
+        corners = picture.viewport.project(model.pose.corners)
+        low = np.nan_to_num(corners, nan=0).min(axis=0) - 2
+        high = np.nan_to_num(corners, nan=1e6).max(axis=0) + 2
+        (x1, y1), (x2, y2) = np.clip([low, high], 0, numbers.shape[::-1]).astype(int).tolist()
+        if x1 < x2 and y1 < y2:
+            mask = (numbers[y1:y2, x1:x2] == number).view(np.uint8)
+            found = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=(x1, y1))
+            lines = [cv2.approxPolyDP(line, 0.9, True) for line in found[0] if len(line) > 3]
+            width = outline + model.selected
+            cv2.polylines(pixels, lines, True, (*model.color[::-1], 255), width, cv2.LINE_AA)

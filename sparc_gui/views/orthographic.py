@@ -1,0 +1,183 @@
+"""The selected object from the top, the front and the side, against the depth points near it."""
+
+import cv2
+import numpy as np
+from PySide6.QtCore import QObject, QPointF, QTimer
+from PySide6.QtGui import QColor, QImage, QPainter
+
+from sparc_core.annotation.viewport import Viewport
+from sparc_core.geometry import Array, Pose, Rigid
+from sparc_core.rendering.colors import TRUTH_COLOR
+from sparc_gui.state.frames import cloud
+from sparc_gui.state.look import Style
+from sparc_gui.state.workbench import Workbench
+from sparc_gui.views import painting
+from sparc_gui.views.canvas import Canvas, Gesture
+from sparc_gui.views.layer import Layer
+
+# The view's right, down and ahead, in the object's axes; and the axis that it looks along.
+DIRECTIONS = {
+    "Top": (np.array([[-1, 0, 0], [0, 0, -1], [0, -1, 0]]), 1),
+    "Front": (np.array([[-1, 0, 0], [0, -1, 0], [0, 0, 1]]), 2),
+    "Side": (np.array([[0, 0, 1], [0, -1, 0], [1, 0, 0]]), 0),
+}
+OTHER_FRAMES = 5
+_MARGIN = 0.08  # metres in front of and behind the box, whose points still show
+_SETTLE_MILLISECONDS = 450
+
+
+class Subject(QObject):
+    """What the three views look at. It holds still during an edit, and follows afterwards."""
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self._session = bench.session
+        self.pose: Pose | None = None
+        self.clouds: list[Array] = []  # in the box's axes: from other frames, then from this one
+        self._id: int | None = None
+        self._others: list[Array] = []
+        self._views: object = None
+        self._timer = QTimer(self, singleShot=True, interval=_SETTLE_MILLISECONDS)
+        self._timer.timeout.connect(self._settle)
+        bench.session.changed.connect(self._follow)
+
+    def _follow(self) -> None:
+        session, item = self._session, self._session.selected
+        views = session.view, session.second
+        if item is None:
+            self.pose = self._id = self._views = None
+        elif item.id != self._id or views != self._views:
+            self._others = self._others if item.id == self._id else []
+            self._id, self._views = item.id, views
+            self._frame(item.pose)
+            self._load_others(item.id)
+        elif item.pose != self.pose:
+            self._timer.start()
+
+    def _settle(self) -> None:
+        if self._session.selected and not self._session.dragging:
+            self._frame(self._session.selected.pose)
+            self._session.changed.emit()
+
+    def _frame(self, pose: Pose) -> None:
+        session, self.pose = self._session, pose
+        own, second = (view.points if view else None for view in (session.view, session.second))
+        groups = [*self._others, second], [own]
+        reach = float(pose.size.max()) + 0.5
+        self.clouds = []
+        for group in groups:
+            points = np.concatenate([np.empty((0, 3), "f4"), *(p for p in group if p is not None)])
+            local = (points - pose.center.astype("f4")) @ pose.rotation.astype("f4")
+            self.clouds.append(local[np.einsum("ij,ij->i", local, local) < 2 * reach**2])
+
+    def _load_others(self, id: int) -> None:
+        """Other frames with a box on the object show the sides that this one cannot."""
+        session, pipeline = self._session, self._session.pipeline
+        shown = session.view.name if session.view else None
+        names = [seen.frame for seen in session.project.sightings_of(id) if seen.frame != shown]
+        names = names[:: len(names) // OTHER_FRAMES + 1]
+
+        def load() -> list[Array]:
+            frames = filter(None, map(pipeline.dataset.find, names))
+            pairs = ((frame.depth(), frame.scene_from_camera) for frame in frames)
+            return [cloud(depth, pose)[0] for depth, pose in pairs if depth and pose]
+
+        def arrive(clouds: list[Array]) -> None:
+            if self._id == id and self.pose is not None:
+                self._others = clouds
+                self._frame(self.pose)
+                session.changed.emit()
+
+        session.loader.submit(load, arrive, lambda _: None, key="other clouds", later=True)
+
+
+class OrthographicView(Canvas):
+    arrows = False
+
+    def __init__(self, bench: Workbench, subject: Subject, title: str) -> None:
+        super().__init__(bench, title)
+        self._subject = subject
+        self._axes, self._along = DIRECTIONS[title]
+        self._zoom, self._shift = 1.0, np.zeros(2)
+        self._points_key: object = None
+        self._truth_layer = Layer()
+
+    def empty_text(self) -> str:
+        return "Select an object to see it against the depth points" * (self.title == "Front")
+
+    def _scale(self, pose: Pose) -> float:
+        extent = np.abs(self._axes[:2]) @ pose.size + 0.12
+        return float((0.72 * np.array([self.width(), self.height()]) / extent).min()) * self._zoom
+
+    def viewport(self) -> Viewport | None:
+        if (pose := self._subject.pose) is None or self.session.selected is None:
+            self._zoom, self._shift = 1.0, np.zeros(2)
+            return None
+        rotation = self._axes @ pose.rotation.T
+        x, y = np.array([self.width(), self.height()]) / 2 + self._shift
+        self.ring_radius = 0.46 * min(self.width(), self.height())
+        view_from_space = Rigid(rotation, -rotation @ pose.center)
+        return Viewport.orthographic(view_from_space).zoomed(self._scale(pose), x, y)
+
+    def pan(self, shift: Array) -> None:
+        self._shift = self._shift + shift
+
+    def zoom(self, factor: float, pixel: Array) -> None:
+        old, self._zoom = self._zoom, float(np.clip(self._zoom * factor, 0.3, 12))
+        held = pixel - np.array([self.width(), self.height()]) / 2
+        self._shift = held + (self._shift - held) * self._zoom / old
+
+    def fit(self) -> None:
+        self._zoom, self._shift = 1.0, np.zeros(2)
+        self.update()
+
+    def sliding_up(self) -> None:
+        return None
+
+    def on_background(self, pixel: Array) -> Gesture:
+        return Gesture(super().on_background(pixel).move)
+
+    def paint_scene(self, painter: QPainter, viewport: Viewport) -> None:
+        item = self.session.selected
+        assert item is not None
+        style = Style.COORDINATES if self.session.look.style is Style.COORDINATES else Style.SHADED
+        self.paint_models(painter, viewport, self.layer, self.models([item], 0.5), style)
+        truth = self.bench.comparisons.truth_of(item) if self.session.look.truth else None
+        if truth:
+            ghosts = self.ghosts([truth], TRUTH_COLOR, 0.0)
+            self.paint_models(painter, viewport, self._truth_layer, ghosts)
+        painter.drawImage(0, 0, self._points_image())
+
+    def paint_marks(self, painter: QPainter, viewport: Viewport) -> None:
+        across, down = np.abs(self._axes[:2]) @ self.bench.editor.item.pose.size
+        text = f"{across:.2f} × {down:.2f} m"
+        rect = painting.tag_rect(painter, text, QPointF(0, 5))
+        rect.moveRight(self.width() - 5)
+        painting.draw_tag(painter, rect, text)
+
+    def _points_image(self) -> QImage:
+        subject, ink = self._subject, self.palette().text().color()
+        key = id(subject.clouds), subject.pose, self.device_size, self._zoom, *self._shift, ink
+        if key != self._points_key:
+            self._points_key, self._pixels = key, self._scatter(ink)
+        height, width = self._pixels.shape
+        image = QImage(self._pixels.data, width, height, QImage.Format.Format_ARGB32)
+        image.setDevicePixelRatio(self.devicePixelRatioF())
+        return image
+
+    def _scatter(self, ink: QColor) -> Array:
+        """This frame's points are strongest; those of other frames, and the floor's, are faint."""
+        pose, ratio = self._subject.pose, self.devicePixelRatioF()
+        assert pose is not None
+        width, height = self.device_size
+        alpha = np.zeros((height, width), np.uint8)
+        middle = np.array([width, height]) / 2 + self._shift * ratio
+        for points, strength in zip(self._subject.clouds, (90, 235), strict=True):
+            points = points[np.abs(points[:, self._along]) < pose.size[self._along] / 2 + _MARGIN]
+            x, y = (points @ self._axes[:2].T * self._scale(pose) * ratio + middle).astype(int).T
+            inside = (x >= 0) & (x < width) & (y >= 0) & (y < height)
+            floor = (points[:, 1] < 0.05 - pose.size[1] / 2) & (self.title == "Top")
+            values = np.where(floor, strength // 5, strength).astype(np.uint8)
+            np.maximum.at(alpha, (y[inside], x[inside]), values[inside])
+        dots = cv2.dilate(alpha, np.ones((round(ratio),) * 2, np.uint8))
+        return dots.astype(np.uint32) << 24 | ink.rgb() & 0xFFFFFF

@@ -1,0 +1,85 @@
+"""The 3D scene in PyVista. Importing this module takes a second, so it is done late."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyvista
+from PySide6.QtGui import QColor, QImage
+from pyvistaqt import QtInteractor
+
+from sparc_core.cad.cage import deform
+from sparc_core.formats.meshes import Mesh
+from sparc_core.geometry import Array, Rigid
+from sparc_gui.views.renderer import Drawn
+
+
+class Stage:
+    """The interactor draws off screen: in the window, it would put every panel through OpenGL."""
+
+    def __init__(self) -> None:
+        self.plotter = QtInteractor(multi_samples=0, auto_update=False, lighting="light kit")
+        self.plotter.suppress_rendering = True
+        self._actors: dict[object, pyvista.Actor] = {}
+        self._points: Array | None = None
+        self._scan: Mesh | None = None
+
+    def close(self) -> None:
+        self.plotter.close()
+
+    def show_points(self, points: Array | None, colors: Array | None, size: float) -> None:
+        if points is not self._points:
+            self._points = points
+            self._remove("points")
+            if points is not None and len(points):
+                self._add("points", pyvista.PolyData(points), colors).prop.point_size = size
+
+    def show_scan(self, scan: Mesh | None) -> None:
+        if scan is not self._scan:
+            self._scan = scan
+            self._remove("scan")
+            if scan is not None:
+                mesh = pyvista.PolyData.from_regular_faces(scan.vertices, scan.faces)
+                # Without the walls that face away, the room can be seen into from outside.
+                self._add("scan", mesh, scan.vertex_colors).prop.culling = "back"
+
+    def show_models(self, models: Sequence[Drawn]) -> None:
+        wanted = {(model.id, model.mesh, model.shape, model.color): model for model in models}
+        for key in self._actors.keys() - wanted.keys() - {"points", "scan"}:
+            self._remove(key)
+        for key, model in wanted.items():
+            if key not in self._actors:
+                vertices = deform(model.mesh.vertices, model.shape)
+                mesh = pyvista.PolyData.from_regular_faces(vertices, model.mesh.faces)
+                self._add(key, mesh).prop.color = model.color
+            self._actors[key].user_matrix = model.pose.matrix
+
+    def picture(
+        self, space_from_eye: Rigid, degrees: float, size: tuple[int, int], ground: QColor
+    ) -> QImage:
+        """`degrees` is the vertical field of view, and `size` is in logical pixels."""
+        eye, (_, down, ahead) = space_from_eye.translation, space_from_eye.rotation.T
+        camera = self.plotter.renderer.GetActiveCamera()
+        camera.SetPosition(*eye)
+        camera.SetFocalPoint(*(eye + ahead))
+        camera.SetViewUp(*-down)
+        camera.SetViewAngle(degrees)
+        camera.SetClippingRange(0.1, 200)
+        self.plotter.renderer.SetBackground(ground.redF(), ground.greenF(), ground.blueF())
+        self.plotter.resize(*size)
+        return self.plotter.grabFramebuffer()
+
+    def _add(
+        self, key: object, data: pyvista.PolyData, colors: Array | None = None
+    ) -> pyvista.Actor:
+        mapper = pyvista.DataSetMapper(data)
+        actor = self._actors[key] = pyvista.Actor(mapper)
+        actor.prop.ambient, actor.prop.diffuse, actor.prop.specular = 0.3, 0.75, 0.0
+        if colors is not None:
+            data.point_data["color"] = np.ascontiguousarray(colors, np.uint8)
+            mapper.color_mode, actor.prop.lighting = "direct", False
+        self.plotter.renderer.AddActor(actor)
+        return actor
+
+    def _remove(self, key: object) -> None:
+        if actor := self._actors.pop(key, None):
+            self.plotter.renderer.RemoveActor(actor)

@@ -1,0 +1,227 @@
+"""The main window: it lays out the views and panels, and remembers where they were."""
+
+from functools import partial
+from pathlib import Path
+
+from platformdirs import user_config_path
+from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
+from PySide6.QtWidgets import (
+    QDockWidget,
+    QMainWindow,
+    QMenu,
+    QMessageBox,
+    QTabWidget,
+    QToolBar,
+    QVBoxLayout,
+    QWidget,
+)
+
+from sparc_core.errors import InputError
+from sparc_gui.actions import Actions
+from sparc_gui.commands import commands
+from sparc_gui.exports import Exports
+from sparc_gui.files import Files
+from sparc_gui.panels.browser import Browser
+from sparc_gui.panels.depth import DepthPanel
+from sparc_gui.panels.gallery import Gallery
+from sparc_gui.panels.inspector import Inspector
+from sparc_gui.panels.messages import Banner, StatusBar
+from sparc_gui.panels.objects import ObjectPanel
+from sparc_gui.panels.results import ResultsPanel
+from sparc_gui.panels.shape import ShapePanel
+from sparc_gui.panels.shortcuts import ShortcutSheet
+from sparc_gui.panels.timeline import TimelinePanel
+from sparc_gui.panels.toolbar import Toolbar
+from sparc_gui.state.session import Notice
+from sparc_gui.state.workbench import Workbench
+from sparc_gui.theme import Theme, apply_theme, icon
+from sparc_gui.views.area import ViewArea
+
+LAYOUT_VERSION = 1
+_LEFT, _RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
+_CONTEXT_MENU = (
+    "accept",
+    "reject",
+    "refine",
+    "realign",
+    "best-frame",
+    "merge",
+    "split",
+    "delete-box",
+    "delete",
+)
+
+
+class Window(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        settings_file = user_config_path("sparc", appauthor=False) / "window.ini"
+        self.settings = QSettings(str(settings_file), QSettings.Format.IniFormat)
+        stored = str(self.settings.value("theme"))
+        self.theme = Theme(stored) if stored in list(Theme) else Theme.SYSTEM
+        apply_theme(self.theme)
+        bench = self.bench = Workbench()
+        self.files = Files(self, bench, self.settings)
+        self.exports = Exports(bench, self.files)
+        actions = self.commands = Actions(self, bench, commands(self))
+        self.views, self.banner, self.status = ViewArea(bench), Banner(), StatusBar(bench, actions)
+        self.browser, self.gallery = Browser(bench), Gallery(bench)
+        self.objects, self.inspector = ObjectPanel(bench, actions), Inspector(bench, actions)
+        self.shape, self.depth_panel = ShapePanel(bench, actions), DepthPanel(bench, actions)
+        self.results, self.timeline = ResultsPanel(bench, actions), TimelinePanel(bench, actions)
+        self.toolbar = Toolbar(bench, actions)
+        self.docks: dict[str, QDockWidget] = {}
+        self._lay_out()
+        self._save_error: str | None = None
+        self._connect()
+        self.set_theme(self.theme)
+        self._follow_file()
+
+    def _lay_out(self) -> None:
+        middle = QWidget()
+        column = QVBoxLayout(middle)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(3)
+        column.addWidget(self.banner)
+        column.addWidget(self.views, 1)
+        self.setCentralWidget(middle)
+        self.setStatusBar(self.status)
+        self.addToolBar(self.toolbar)
+        bottom = QToolBar("Timeline", movable=False)
+        bottom.setObjectName("Timeline")
+        bottom.addWidget(self.timeline)
+        self.addToolBar(Qt.ToolBarArea.BottomToolBarArea, bottom)
+        self.setTabPosition(_RIGHT, QTabWidget.TabPosition.North)
+        panels: dict[str, QWidget] = {
+            "Frames": self.browser,
+            "Objects": self.objects,
+            "Pose": self.inspector,
+        }
+        tabs: dict[str, QWidget] = {
+            "Models": self.gallery,
+            "Shape": self.shape,
+            "Depth": self.depth_panel,
+            "Results": self.results,
+        }
+        for title, panel in (panels | tabs).items():
+            dock = self.docks[title] = QDockWidget(title, self)
+            dock.setObjectName(title)
+            dock.setWidget(panel)
+            self.addDockWidget(_LEFT if panel is self.browser else _RIGHT, dock)
+            if title in tabs and panel is not self.gallery:
+                self.tabifyDockWidget(self.docks["Models"], dock)
+            self.commands.menu("View/Panels").addAction(dock.toggleViewAction())
+        self.docks["Models"].raise_()
+        screen = QGuiApplication.primaryScreen().availableSize()
+        self.resize(QSize(1600, 1000).boundedTo(screen))
+        docks = self.docks
+        self.resizeDocks([docks["Frames"], docks["Objects"]], [190, 326], Qt.Orientation.Horizontal)
+        self.resizeDocks([docks["Objects"], docks["Models"]], [320, 340], Qt.Orientation.Vertical)
+        self._first_layout = self.saveState(LAYOUT_VERSION)
+        restorers = {
+            "geometry": self.restoreGeometry,
+            "panels": lambda state: self.restoreState(state, LAYOUT_VERSION),
+            "views": self.views.restoreState,
+            "strip": self.views.strip.restoreState,
+        }
+        for key, restore in restorers.items():
+            if isinstance(state := self.settings.value(key), QByteArray):
+                restore(state)
+
+    def _connect(self) -> None:
+        session, actions = self.bench.session, self.commands
+        session.changed.connect(actions.refresh)
+        session.thinker.busy_changed.connect(actions.refresh)
+        session.noticed.connect(self.banner.add)
+        session.opening.connect(self.banner.withdraw)
+        session.saved.connect(self._follow_file)
+        recent = actions.menu("File/Open recent")
+        recent.aboutToShow.connect(partial(self.files.fill_recent, recent, actions["forget"]))
+        self.object_menu = QMenu(self)
+        self.object_menu.addActions([actions[id] for id in _CONTEXT_MENU])
+        self.objects.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.objects.list.customContextMenuRequested.connect(
+            lambda point: self.object_menu.popup(self.objects.list.mapToGlobal(point))
+        )
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
+        self.setAcceptDrops(True)
+        self.views.photo.setFocus()
+
+    @property
+    def idle(self) -> bool:
+        """Whether everything that was asked for is on show."""
+        timers = self.views.scene.lag, self.gallery.pause, self.results.pause
+        busy = any(worker.busy for worker in self.bench.session.workers)
+        return not busy and not any(timer.isActive() for timer in timers)
+
+    def set_theme(self, theme: Theme) -> None:
+        self.theme = theme
+        apply_theme(theme)
+        self.commands.recolor()
+        self.setWindowIcon(icon("cube-scan", self.palette().highlight().color()))
+        self.bench.session.changed.emit()
+
+    def _follow_system_theme(self) -> None:
+        self.set_theme(self.theme)
+
+    def reset_panels(self) -> None:
+        self.restoreState(self._first_layout, LAYOUT_VERSION)
+        self.views.reset()
+
+    def show_keys(self) -> None:
+        ShortcutSheet(self, self.commands.commands, self.commands).show()
+
+    def _follow_file(self) -> None:
+        session = self.bench.session
+        error = session.workspace.file.error if session.is_open else None
+        name = f"{self.files.stem.replace('[*]', '')} – " if session.is_open else ""
+        self.setWindowTitle(f"{'Not saved: ' * bool(error)}{name}SPARC")
+        problem = error and f"Your edits are not saved. {error}"
+        if problem != self._save_error:
+            if self._save_error:
+                self.banner.withdraw(self._save_error)
+            if problem:
+                self.banner.add(Notice(problem, "Save as…", self.files.save_as))
+            self._save_error = problem
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        try:
+            self.files.take(paths[0])
+        except InputError as error:
+            self.bench.session.report(error)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        session = self.bench.session
+        if session.is_open and not session.workspace.file.flush() and not self._may_discard():
+            event.ignore()
+            return
+        stored = {
+            "theme": str(self.theme),
+            "geometry": self.saveGeometry(),
+            "panels": self.saveState(LAYOUT_VERSION),
+            "views": self.views.saveState(),
+            "strip": self.views.strip.saveState(),
+        }
+        for key, value in stored.items():
+            self.settings.setValue(key, value)
+        self.settings.sync()
+        self.hide()
+        self.views.scene.close_stage()
+        session.shut_down()
+
+    def _may_discard(self) -> bool:
+        buttons = QMessageBox.StandardButton
+        box = QMessageBox(self, textFormat=Qt.TextFormat.PlainText, icon=QMessageBox.Icon.Warning)
+        box.setText(f"Your last edits are not saved.\n\n{self.bench.session.workspace.file.error}")
+        box.setStandardButtons(buttons.Save | buttons.Discard | buttons.Cancel)
+        box.setDefaultButton(buttons.Save)
+        answer = box.exec()
+        if answer == buttons.Save:
+            self.files.save_as()
+        return answer == buttons.Discard
