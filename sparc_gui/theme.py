@@ -48,6 +48,12 @@ QToolButton[framed="true"] { border-color: palette(mid); }
 QToolButton[framed="true"]:checked { border-color: palette(highlight); }
 QDockWidget::title { padding: 5px 8px; background: palette(window); }
 QMainWindow::separator, QSplitter::handle { background: palette(window); width: 3px; height: 3px; }
+QComboBox, QAbstractSpinBox, QLineEdit { border: 1px solid palette(mid); border-radius: 5px;
+    padding: 3px 6px; background: palette(base); }
+QAbstractSpinBox { padding: 3px 0; }
+QAbstractSpinBox QLineEdit { border: none; }
+QAbstractSpinBox:focus, QLineEdit:focus { border-color: palette(highlight); }
+QComboBox::drop-down { border: none; }
 QAbstractItemView { border: none; }
 QTabBar::tab { padding: 5px 9px; border: none; color: palette(placeholder-text); }
 QTabBar::tab:selected { color: palette(text); border-bottom: 2px solid palette(highlight); }

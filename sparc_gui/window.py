@@ -33,6 +33,7 @@ from sparc_gui.panels.shape import ShapePanel
 from sparc_gui.panels.shortcuts import ShortcutSheet
 from sparc_gui.panels.timeline import TimelinePanel
 from sparc_gui.panels.toolbar import Toolbar
+from sparc_gui.panels.widgets import keyless
 from sparc_gui.state.session import Notice
 from sparc_gui.state.workbench import Workbench
 from sparc_gui.theme import Theme, apply_theme, icon
@@ -71,6 +72,8 @@ class Window(QMainWindow):
         self.shape, self.depth_panel = ShapePanel(bench, actions), DepthPanel(bench, actions)
         self.results, self.timeline = ResultsPanel(bench, actions), TimelinePanel(bench, actions)
         self.toolbar = Toolbar(bench, actions)
+        self.tabs = QTabWidget(documentMode=True)
+        keyless(self.tabs.tabBar()).setDrawBase(False)
         self.docks: dict[str, QDockWidget] = {}
         self._lay_out()
         self._save_error: str | None = None
@@ -92,32 +95,19 @@ class Window(QMainWindow):
         bottom.setObjectName("Timeline")
         bottom.addWidget(self.timeline)
         self.addToolBar(Qt.ToolBarArea.BottomToolBarArea, bottom)
-        self.setTabPosition(_RIGHT, QTabWidget.TabPosition.North)
-        panels: dict[str, QWidget] = {
-            "Frames": self.browser,
-            "Objects": self.objects,
-            "Pose": self.inspector,
-        }
-        tabs: dict[str, QWidget] = {
-            "Models": self.gallery,
-            "Shape": self.shape,
-            "Depth": self.depth_panel,
-            "Results": self.results,
-        }
-        for title, panel in (panels | tabs).items():
-            dock = self.docks[title] = QDockWidget(title, self)
-            dock.setObjectName(title)
-            dock.setWidget(panel)
-            self.addDockWidget(_LEFT if panel is self.browser else _RIGHT, dock)
-            if title in tabs and panel is not self.gallery:
-                self.tabifyDockWidget(self.docks["Models"], dock)
-            self.commands.menu("View/Panels").addAction(dock.toggleViewAction())
-        self.docks["Models"].raise_()
+        self.tabs.addTab(self.gallery, "Models")
+        self.tabs.addTab(self.shape, "Shape")
+        self.tabs.addTab(self.depth_panel, "Depth")
+        self.tabs.addTab(self.results, "Results")
+        self._dock("Frames", self.browser, _LEFT)
+        self._dock("Objects", self.objects, _RIGHT)
+        self._dock("Pose", self.inspector, _RIGHT)
+        self._dock("Details", self.tabs, _RIGHT)
         screen = QGuiApplication.primaryScreen().availableSize()
         self.resize(QSize(1600, 1000).boundedTo(screen))
         docks = self.docks
         self.resizeDocks([docks["Frames"], docks["Objects"]], [190, 326], Qt.Orientation.Horizontal)
-        self.resizeDocks([docks["Objects"], docks["Models"]], [320, 340], Qt.Orientation.Vertical)
+        self.resizeDocks([docks["Objects"], docks["Details"]], [320, 340], Qt.Orientation.Vertical)
         self._first_layout = self.saveState(LAYOUT_VERSION)
         restorers = {
             "geometry": self.restoreGeometry,
@@ -128,6 +118,13 @@ class Window(QMainWindow):
         for key, restore in restorers.items():
             if isinstance(state := self.settings.value(key), QByteArray):
                 restore(state)
+
+    def _dock(self, title: str, panel: QWidget, area: Qt.DockWidgetArea) -> None:
+        dock = self.docks[title] = QDockWidget(title, self)
+        dock.setObjectName(title)
+        dock.setWidget(panel)
+        self.addDockWidget(area, dock)
+        self.commands.menu("View/Panels").addAction(dock.toggleViewAction())
 
     def _connect(self) -> None:
         session, actions = self.bench.session, self.commands

@@ -78,7 +78,12 @@ class Inspector(QWidget):
     def _follow(self) -> None:
         editor = self._bench.editor
         self.setEnabled(self._bench.session.selected is not None)
-        if self.isEnabled():
+        if not self.isEnabled():
+            for box in (self.category, self.symmetry):
+                box.setCurrentIndex(-1)
+            for field in self.fields.values():
+                field.clear()
+        else:
             posed = editor.item.posed
             self.category.setCurrentIndex(CATEGORIES.index(posed.category))
             self.symmetry.setCurrentIndex(list(SYMMETRIES).index(posed.symmetry))

@@ -80,8 +80,17 @@ def button(action: QAction, text: bool = False) -> QToolButton:
     return widget
 
 
+class _Choice(QComboBox):
+    """The style sheet's flat frame leaves no arrow, so it draws one."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        with QPainter(self) as painter:
+            painter.drawText(self.rect().adjusted(0, 0, -7, 0), RIGHT, "▾")
+
+
 def choice(name: str, texts: Sequence[str], chosen: Callable[[int], object]) -> QComboBox:
-    widget = keyless(QComboBox(), name)
+    widget = keyless(_Choice(), name)
     widget.addItems(texts)
     widget.activated.connect(chosen)
     return widget
@@ -112,7 +121,7 @@ class NumberField(QDoubleSpinBox):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     def show_value(self, value: float) -> None:
-        if round(value, self.decimals()) != self.value():
+        if round(value, self.decimals()) != self.value() or not self.cleanText():
             with QSignalBlocker(self):
                 self.setValue(round(value, self.decimals()) + 0.0)
 
