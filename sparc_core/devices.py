@@ -13,3 +13,10 @@ def pick_device(name: str) -> torch.device:
         return torch.empty(0, device=name).device
     except (RuntimeError, AssertionError) as error:
         raise InputError(f"--device {name}: no such device on this machine") from error
+
+
+def has_fast_bfloat16(device: torch.device) -> bool:
+    """Emulated half precision is slower than full precision."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()

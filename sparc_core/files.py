@@ -6,7 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from sparc_core.errors import InputError
+
+
+def cache_folder(name: str) -> Path:
+    """For what can be computed again."""
+    return Path(os.environ.get("SPARC_CACHE") or user_cache_path("sparc", appauthor=False), name)
 
 
 @contextmanager

@@ -1,13 +1,18 @@
 """Progress of long work, on standard error."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from rich.console import Console
-from rich.progress import track
+from tqdm import tqdm
 
 Item = TypeVar("Item")
 
 
 def tracked(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
-    yield from track(items, description, total=total, console=Console(stderr=True))
+    """A bar in a terminal; in a log, a line now and then."""
+    if sys.stderr is None:  # a window that was started without a console
+        yield from items
+        return
+    pause = 0.2 if sys.stderr.isatty() else 15
+    yield from tqdm(items, description, total, mininterval=pause, maxinterval=2 * pause, delay=0.5)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from sparc_core.alignment.trace import Alignment
 from sparc_core.assets import DEMO_ROOM
+from sparc_core.cad.library import CadLibrary
 from sparc_core.datasets.boxes import read_boxes
 from sparc_core.datasets.frame import DepthMap, Frame
 from sparc_core.datasets.layouts import open_dataset
@@ -33,7 +34,9 @@ class Pipeline:
         weights: Path | None = None,
         iterations: int = 3,
         device: str = "auto",
+        shape: bool = False,
     ) -> None:
+        """With `shape`, each alignment ends by bending its model to the object."""
         options = options or DataOptions()
         if path is None:
             path = DEMO_ROOM / "frames"
@@ -44,8 +47,9 @@ class Pipeline:
             )
         self.options = options
         self._weights, self._iterations, self._device = weights, iterations, device
+        self._shape = shape
         self.dataset = open_dataset(Path(path), options.intrinsics)
-        self.library = open_library(options.cads, options.up_axis)
+        self.library: CadLibrary = open_library(options.cads, options.up_axis)
         self.scans: Mapping[str, Scan] = (
             read_annotations(options.annotations) if options.annotations else {}
         )
@@ -54,9 +58,10 @@ class Pipeline:
 
     @cached_property
     def aligner(self) -> "Aligner":
-        from sparc_core.alignment.aligner import Aligner
+        from sparc_core.alignment.aligner import USUAL_EXTRAS, Aligner
 
-        return Aligner(self.library, self._weights, self._iterations, self._device)
+        extras = (*USUAL_EXTRAS, "shape") if self._shape else USUAL_EXTRAS
+        return Aligner(self.library, self._weights, self._iterations, self._device, extras)
 
     @cached_property
     def detector(self) -> "Detector":

@@ -19,6 +19,10 @@ class CadLibrary(ABC):
     def ids(self, category: str) -> Sequence[str]:
         """The models of a class, in a stable order."""
 
+    def stamp(self, cad: str) -> object:
+        """Changes when the model does, and is quicker to learn than the model itself."""
+        return None
+
     @abstractmethod
     def _read(self, cad: str) -> CadModel:
         """Raises `InputError` where the model is missing or broken."""

@@ -1,5 +1,6 @@
 """The `sparc` command. Each command's module is imported only when it runs."""
 
+import io
 import logging
 import sys
 from collections.abc import Sequence
@@ -13,6 +14,8 @@ COMMANDS = {
     "align": "Align CAD models to the objects in images.",
     "evaluate": "Score predictions by the ScanNet25k protocol.",
     "export": "Write a project or predictions in another format.",
+    "index": "Prepare a large CAD library for retrieval.",
+    "study": "Run one of the supplement's studies, and print its table.",
     "train": "Train or fine-tune SPARC-Net.",
     "train-depth": "Train the depth and normal decoder.",
 }
@@ -25,6 +28,8 @@ for name, summary in COMMANDS.items():
 
 def main(arguments: Sequence[str] | None = None) -> None:
     logging.basicConfig(format="sparc: %(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # tables hold ° and ×, which not every locale has
     try:
         app(arguments)
     except InputError as error:

@@ -34,7 +34,7 @@ def estimate_layout(metres: Array, camera: Camera) -> Layout:
         return Layout(_UPS[_PRIOR.argmax()].astype(float), None)
     normals = normals[known]
     level, plumb = _level_and_plumb(_UPS @ normals[:: len(known) // 160 + 1].T, 0.2)
-    up = _UPS[((level + 0.8 * plumb).mean(axis=1) + _PRIOR).argmax()]
+    up = _UPS[((level + plumb).mean(axis=1) + _PRIOR).argmax()]
     for tolerance in (0.25, 0.15, 0.1):
         level, plumb = _level_and_plumb(normals @ up, tolerance)
         scatter = (normals.T * (level - plumb)) @ normals + 2 * np.outer(up, up)

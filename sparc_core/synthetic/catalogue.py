@@ -49,7 +49,8 @@ class Catalogue:
     def draw(self, rng: np.random.Generator, category: str, *styles: str) -> Piece:
         """A piece of one of the styles, or of any style where there is none."""
         shelves = [self._built_in[category]]
-        if rng.random() < self._artist_share:
+        # A class with a handful of artists' models should not show them again and again.
+        if rng.random() < self._artist_share * min(1, len(self._by_artists[category]) / 12):
             shelves.insert(0, self._by_artists[category])
         fitting = ([p for p in shelf if not styles or p.style in styles] for shelf in shelves)
         pieces = next((found for found in fitting if found), self._built_in[category])

@@ -24,6 +24,8 @@ KINDS: dict[str, tuple[float, float, float, tuple[Group, ...]]] = {
     "kitchen": (0.19, 2.8, 6.0, (g.kitchen, g.dining, g.kitchen, g.bins, g.storage, g.seating)),
     "bathroom": (0.11, 1.9, 3.4, (g.bathing, g.bins)),
 }
+# What comes in crowds would otherwise take most of the views.
+ATTRACTION = {"chair": 0.5, "table": 0.7, "display": 0.5, "bed": 2.5, "sofa": 3.0, "bathtub": 1.5}
 
 
 def make_room(rng: np.random.Generator, catalogue: Catalogue, kind: str | None = None) -> Room:
@@ -83,10 +85,7 @@ def random_view(
     rng: np.random.Generator, room: Room, width: int, height: int
 ) -> tuple[Camera, Rigid] | None:
     """A camera and `room_from_camera`, near some furniture: often close, steep or off target."""
-    # Chairs come in crowds, and would otherwise take most of the views.
-    odds = np.array(
-        [it.labelled * (0.4 if it.model.category == "chair" else 1) for it in room.items]
-    )
+    odds = np.array([it.labelled * ATTRACTION.get(it.model.category, 1.0) for it in room.items])
     if not odds.any():
         return None
     focal = width * (rng.normal(0.9, 0.02) if rng.random() < 0.6 else rng.uniform(0.62, 1.15))

@@ -12,6 +12,7 @@ from sparc_core.cad.categories import CATEGORIES
 from sparc_core.cad.model import CadModel
 from sparc_core.geometry import Array, Pose
 from sparc_core.geometry.raycast import Raycaster
+from sparc_core.records import PosedObject
 
 SLACK = 0.02  # how far two boxes may overlap, in metres
 
@@ -46,6 +47,11 @@ class Item:
         spot, half = self.spot, self.spot.heading / 2
         center = (spot.x, spot.y + self.size[1] / 2, spot.z)
         return Pose.from_wxyz(center, (math.cos(half), 0, math.sin(half), 0), self.size)
+
+    @property
+    def posed(self) -> PosedObject:
+        model = self.model
+        return PosedObject(model.category, model.id, self.pose, model.stored_box, model.symmetry)
 
     @cached_property
     def bounds(self) -> Array:

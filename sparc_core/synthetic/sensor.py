@@ -52,6 +52,6 @@ def estimated(rng: np.random.Generator, hits: Hits, error: float) -> Array:
     broad = cv2.blur(log, (31, 31))
     log = broad + (log - broad) * (1 - rng.uniform(0, 3.5) * error)
     log += (log - log.mean()) * rng.normal(-error, 1.2 * error)
-    for cells, share in ((2, 0.5), (4, 0.35), (9, 0.2), (20, 0.08)):
+    for cells, share in ((2, 0.5), (4, 0.3), (9, 0.1), (20, 0.025)):
         log += share * error * _field(rng, shape, cells)
     return np.exp(log - np.median(log - truth)).astype(np.float32)

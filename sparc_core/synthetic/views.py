@@ -1,6 +1,6 @@
 """A room as one camera sees it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +14,6 @@ from sparc_core.records import PosedObject
 from sparc_core.synthetic.room import Room
 
 LEAST_IMAGE_SHARE = 0.005
-LEAST_SHARE_IN_VIEW = 0.12
 
 
 @dataclass(eq=False)
@@ -32,7 +31,7 @@ class RoomView:
         rays = unit(self.camera.ray_grid()) @ self.room_from_camera.rotation.T.astype(np.float32)
         return -np.einsum("...i,...i->...", rays, self.hits.normal)
 
-    def objects(self) -> list[PosedObject]:
+    def objects(self, least_in_view: float = 0.12) -> list[PosedObject]:
         """The furniture that shows enough to be given a box; `object_id` indexes the items."""
         mesh, camera_from_room = self.hits.mesh, self.room_from_camera.inverse()
         areas, extents = np.bincount(mesh.ravel() + 1)[1:], find_objects(mesh + 1)
@@ -41,26 +40,9 @@ class RoomView:
             item = self.room.items[index]
             if not item.labelled:
                 continue
-            pose, model, (rows, columns) = (
-                item.pose.transformed(camera_from_room),
-                item.model,
-                extents[index],
-            )
-            if (
-                self.camera.sees(pose.place(surface_of(model).points[:64])).mean()
-                < LEAST_SHARE_IN_VIEW
-            ):
-                continue
-            box = (columns.start, rows.start, columns.stop, rows.stop)
-            seen.append(
-                PosedObject(
-                    model.category,
-                    model.id,
-                    pose,
-                    model.stored_box,
-                    model.symmetry,
-                    box=box,
-                    object_id=index,
-                )
-            )
+            pose, (rows, columns) = item.pose.transformed(camera_from_room), extents[index]
+            in_view = self.camera.sees(pose.place(surface_of(item.model).points[:64])).mean()
+            if in_view >= least_in_view:
+                box = (columns.start, rows.start, columns.stop, rows.stop)
+                seen.append(replace(item.posed, pose=pose, box=box, object_id=index))
         return seen

@@ -1,0 +1,23 @@
+"""`sparc index`."""
+
+from pathlib import Path
+from typing import Literal
+
+
+def index(cads: Path, /, *, up_axis: Literal["x", "y", "z"] | None = None) -> None:
+    """Prepare a large CAD library for retrieval, which otherwise happens on its first use.
+
+    Parameters
+    ----------
+    cads
+        The library, as given to --cads.
+    up_axis
+        The up axis of its loose meshes, as given to --up-axis.
+    """
+    from sparc_core.cad.categories import CATEGORIES
+    from sparc_core.cad.index import ClassIndex
+    from sparc_core.formats.libraries import open_library
+
+    library = open_library(cads, up_axis)
+    for category in CATEGORIES:
+        print(f"{category}: {len(ClassIndex(library, category).ids)} models")

@@ -1,0 +1,35 @@
+"""`sparc train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from sparc_core.training.config import TrainConfig
+from sparc_core.training.settings import settle
+
+
+def train(
+    *,
+    output: Annotated[Path, Parameter(alias="-o")],
+    config: Path | None = None,
+    resume: bool = False,
+    flags: Annotated[TrainConfig, Parameter(name="*")] = TrainConfig(),  # noqa: B008
+) -> None:
+    """Train or fine-tune SPARC-Net, on synthetic rooms or on real frames.
+
+    Parameters
+    ----------
+    output
+        The run's folder: its settings, checkpoint, TensorBoard logs and weights.safetensors.
+    config
+        A TOML file with any of these options. Flags override it.
+    resume
+        Continue the run from its checkpoint, with its own settings.
+    """
+    settled = settle(flags, output, config, resume)
+
+    from sparc_core.training.run import train_aligner
+
+    if outcome := train_aligner(settled, output, resume):
+        print(outcome.report(output))

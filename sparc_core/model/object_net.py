@@ -1,0 +1,141 @@
+"""The default SPARC-Net: small enough to train and to run on two cores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import roma
+import torch
+from torch import Tensor, nn
+
+from sparc_core.cad.categories import CATEGORIES, TYPICAL_SIZES
+from sparc_core.model import object_tokens as tokens_
+from sparc_core.model.inputs import Batch
+from sparc_core.model.network import AlignmentNet, Insight, Output, Tokens, scatter, spread_over
+from sparc_core.model.poses import Poses, Update
+
+DEPTH_WITHOUT_DATA = 2.5
+
+
+@dataclass(frozen=True)
+class ObjectNetConfig:
+    image_size: tuple[int, int] = (160, 120)
+    cad_points: int = 96
+    box_points: int = 160
+    context_points: int = 64
+    token_width: int = 64
+    heads: int = 12
+    width: int = 256
+
+
+class Residual(nn.Sequential):
+    def __init__(self, width: int) -> None:
+        layers = nn.Linear(width, 2 * width), nn.GELU(), nn.Linear(2 * width, width)
+        super().__init__(nn.LayerNorm(width), *layers)
+
+    def forward(self, state: Tensor) -> Tensor:
+        return state + super().forward(state)
+
+
+class Look(nn.Module):
+    """Tokens are read in the light of what is known so far; attention gathers what they say."""
+
+    def __init__(self, inputs: int, config: ObjectNetConfig, blocks: int) -> None:
+        super().__init__()
+        narrow, wide = config.token_width, config.width
+        self.hint = nn.Sequential(nn.LayerNorm(wide), nn.Linear(wide, narrow))
+        self.first = nn.Linear(inputs, narrow, bias=False)
+        self.second = nn.Linear(narrow, narrow)
+        self.attention = nn.Linear(narrow, config.heads, bias=False)
+        self.gather = nn.Linear(config.heads * (narrow + tokens_.FEATURES), wide)
+        self.think = nn.Sequential(*(Residual(wide) for _ in range(blocks)))
+
+    def forward(self, hidden: Tensor, features: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        hidden = self.second((self.first(hidden) + self.hint(state)[:, None]).relu_()).relu()
+        weights = self.attention(hidden).mT.softmax(2)
+        gathered = torch.cat([weights @ hidden, weights @ features], 2).flatten(1)
+        return hidden, self.think(state + self.gather(gathered))
+
+
+class ObjectNet(AlignmentNet):
+    preset = "default"
+    uses_color = False
+    pattern: Tensor
+    typical_sizes: Tensor
+
+    def __init__(self, config: ObjectNetConfig | None = None) -> None:
+        super().__init__()
+        self.config = config = config or ObjectNetConfig()
+        self.register_buffer("pattern", scatter(config.box_points + config.context_points), False)
+        self.register_buffer("typical_sizes", torch.tensor([TYPICAL_SIZES[c] for c in CATEGORIES]))
+        self.token_count = config.cad_points + config.box_points + config.context_points
+        wide = config.width
+        self.embed = nn.Sequential(
+            nn.Linear(tokens_.CONTEXT, wide), nn.GELU(), nn.Linear(wide, wide)
+        )
+        self.glance = Look(tokens_.FEATURES, config, blocks=1)
+        self.study = Look(config.token_width, config, blocks=2)
+        self.token_head = nn.Linear(config.token_width, 4)
+        self.norm = nn.LayerNorm(wide)
+        self.head = nn.Linear(wide, 23)
+        for parameter in self.head.parameters():
+            nn.init.zeros_(parameter)
+
+    def sample(self, batch: Batch, jitter: Tensor | None = None) -> Tensor:
+        box, extent, count = batch.box, batch.extent, self.config.box_points
+        margin = 0.45 * (box[..., 1:] - box[..., :1]) + 0.08 * extent
+        around = torch.cat([box[..., :1] - margin, box[..., 1:] + margin], 2)
+        pixels = [
+            spread_over(box, self.pattern[:, :count], jitter),
+            spread_over(torch.minimum(around.clamp(0), extent), self.pattern[:, count:], jitter),
+        ]
+        return tokens_.image_samples(batch, torch.cat(pixels, 2))
+
+    def start(self, batch: Batch, samples: Tensor) -> Poses:
+        """Upright, of typical size, just behind the box's middle and square with its faces."""
+        inside = samples[..., : self.config.box_points]
+        ray, up = batch.rays(batch.box.mean(2, keepdim=True))[..., 0], batch.up
+        off_center = inside[:, tokens_.IN_BOX].abs().amax(1)
+        depth = inside[:, 2].where(inside[:, 2] > 0, torch.nan)
+        middle = depth.where(off_center < 0.6, torch.nan).nanquantile(0.35, 1)
+        middle = middle.where(~middle.isnan(), depth.nanmedian(1).values)
+        size = self.typical_sizes[batch.category]
+        center = ray * (middle.nan_to_num(DEPTH_WITHOUT_DATA) + 0.2 * size[:, ::2].amin(1))[:, None]
+
+        right = tokens_.normalised(torch.linalg.cross(up, ray))
+        back = torch.linalg.cross(right, up)
+        level = torch.stack([back, right], 1) @ inside[:, tokens_.NORMAL]
+        # Headings count modulo a quarter turn, so all upright faces of a box vote alike.
+        near = (-(inside[:, 2] - center[:, 2:]).square() / size.amax(1, keepdim=True)).exp()
+        votes = torch.complex(level[:, 0], level[:, 1]) ** 4 * near * (1.3 - off_center)
+        heading = votes.sum(1, keepdim=True).angle() / 4
+        back = heading.cos() * back + heading.sin() * right
+        return Poses(center, torch.stack([torch.linalg.cross(up, back), up, back], 2), size)
+
+    def tokenise(self, batch: Batch, samples: Tensor, poses: Poses) -> Tokens:
+        return tokens_.object_tokens(batch, samples, poses, self.config.cad_points)
+
+    def forward(self, tokens: Tokens, poses: Poses) -> Output:
+        state = self.embed(tokens.context)
+        features = tokens.features.mT.to(state.dtype, memory_format=torch.contiguous_format)
+        hidden, state = self.glance(features, features, state.float())
+        hidden, state = self.study(hidden, features, state)
+        per_token = self.token_head(hidden).float()
+        # Half precision is too coarse for millimetres.
+        with torch.autocast(state.device.type, enabled=False):
+            answer = self.head(self.norm(state)).split([3, 3, 3, 1, 4, 1, 6, 2], 1)
+            low, high, turn, score, turns, match, face_spread, scale = answer
+            # Each face moves on its own, so one in view need not share a hidden one's doubt.
+            reach = 0.1 + 0.15 * poses.size
+            shift = poses.rotation @ ((low + high) * reach / 2)[..., None]
+            growth = torch.maximum((high - low) * reach, -0.75 * poses.size)
+            update = Update(shift[..., 0], roma.rotvec_to_rotmat(0.2 * turn), growth)
+        scale = torch.stack([0.3 * scale[:, 0], 0.9 * scale[:, 1] - 2], 1)
+        insight = Insight(
+            turns, match[:, 0], face_spread - 2, scale, per_token[..., 0], per_token[..., 1:]
+        )
+        return Output(update, score[:, 0], insight)
+
+    def merit(self, outputs: Sequence[Output]) -> Tensor:
+        last = outputs[-1]
+        assert last.insight
+        return last.score + last.insight.turns[:, 0]

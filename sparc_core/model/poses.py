@@ -1,0 +1,57 @@
+"""Batches of poses as tensors, and the one way in which they are updated."""
+
+from typing import Any, NamedTuple
+
+import roma
+import torch
+from torch import Tensor
+
+from sparc_core.geometry import Pose
+
+SMALLEST, LARGEST = 0.02, 10.0  # an object's side, in metres
+
+
+class Poses(NamedTuple):
+    """In the camera's frame."""
+
+    center: Tensor  # (B, 3)
+    rotation: Tensor  # (B, 3, 3)
+    size: Tensor  # (B, 3)
+
+    @classmethod
+    def from_pose(cls, pose: Pose, device: torch.device | str = "cpu") -> "Poses":
+        parts = (pose.center, pose.rotation, pose.size)
+        return cls(*(torch.tensor(part, dtype=torch.float32, device=device) for part in parts))
+
+    def to_pose(self) -> Pose:
+        return Pose.from_rotation(*(part.numpy(force=True) for part in self))
+
+    def to(self, device: torch.device | str) -> "Poses":
+        return Poses(*(part.to(device) for part in self))
+
+    def take(self, index: Any) -> "Poses":
+        return Poses(*(part[index] for part in self))
+
+    def where(self, chosen: Tensor, others: "Poses") -> "Poses":
+        """These poses in the `chosen` rows, and the others elsewhere."""
+        return Poses(
+            *(
+                torch.where(chosen.view(-1, *[1] * (mine.ndim - 1)), mine, other)
+                for mine, other in zip(self, others, strict=True)
+            )
+        )
+
+
+class Update(NamedTuple):
+    shift: Tensor  # (B, 3), added to the centre
+    turn: Tensor  # (B, 3, 3), applied on the right
+    growth: Tensor  # (B, 3), added to the size
+
+    def applied_to(self, poses: Poses) -> Poses:
+        size = (poses.size + self.growth).clamp(SMALLEST, LARGEST)
+        return Poses(poses.center + self.shift, poses.rotation @ self.turn, size)
+
+
+def turn_about(axis: int, radians: Tensor) -> Tensor:
+    """(..., 3, 3) turns about the x, y or z axis."""
+    return roma.rotvec_to_rotmat(radians[..., None] * torch.eye(3, device=radians.device)[axis])

@@ -1,0 +1,62 @@
+"""SPARC-Net as a task for the trainer: it learns from its own refinements."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from sparc_core.model.network import AlignmentNet
+from sparc_core.model.refinement import passes
+from sparc_core.model.weights import save_net
+from sparc_core.training.examples import Dice, Examples, ExampleSet
+from sparc_core.training.recipes import RECIPES
+from sparc_core.training.task import Task, Validation
+from sparc_core.training.validation import validate
+
+PASSES = 3  # a drawn pose, then the two refinements that the network itself predicts
+
+
+class AlignmentTask(Task):
+    network: AlignmentNet
+
+    def __init__(
+        self,
+        net: AlignmentNet,
+        examples: ExampleSet,
+        held_back: ExampleSet,
+        record: dict[str, object],
+    ) -> None:
+        """`record` says how the run was made, and is stored with its weights."""
+        self.network, self._recipe = net, RECIPES[net.preset]
+        self._examples, self._held_back, self._record = examples, held_back, record
+
+    def optimizers(self, learning_rate: float) -> list[torch.optim.Optimizer]:
+        return self._recipe.optimizers(self.network, learning_rate)
+
+    def batch(self, rng: np.random.Generator, size: int) -> tuple[Examples, Dice]:
+        return self._examples.draw(rng, size, self._recipe.faults), Dice.roll(rng, size)
+
+    def losses(
+        self, network: nn.Module, batch: tuple[Examples, Dice]
+    ) -> Iterator[dict[str, Tensor]]:
+        (examples, dice), net, recipe = batch, self.network, self._recipe
+        samples = net.sample(examples.batch, dice.uniform[:, :3])
+        starts = recipe.starts(net, samples, examples, dice)
+        mean: dict[str, Tensor] = defaultdict(lambda: samples.new_zeros(()))
+        for step in passes(net, examples.batch, samples, starts, PASSES, forward=network):
+            losses = recipe.losses(step, examples, dice)
+            if recipe.update_each_pass:
+                yield losses
+            else:
+                mean |= {name: mean[name] + loss / PASSES for name, loss in losses.items()}
+        if mean:
+            yield mean
+
+    def validate(self) -> Validation:
+        return validate(self.network, self._held_back)
+
+    def save(self, path: Path, figures: dict[str, float]) -> None:
+        save_net(self.network, path, self._record | {"validation": figures})

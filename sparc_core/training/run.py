@@ -1,0 +1,33 @@
+"""Training SPARC-Net, from a configuration to weights."""
+
+from pathlib import Path
+
+from sparc_core.assets import ALIGNER_WEIGHTS
+from sparc_core.model.weights import build_net, load_net
+from sparc_core.training.alignment_task import AlignmentTask
+from sparc_core.training.config import TrainConfig
+from sparc_core.training.recipes import RECIPES
+from sparc_core.training.sources import Sources
+from sparc_core.training.trainer import Outcome, train
+
+
+def train_aligner(config: TrainConfig, run: Path, resume: bool = False) -> Outcome | None:
+    start = None
+    if config.start_from:
+        start = load_net(
+            ALIGNER_WEIGHTS if config.start_from == "shipped" else Path(config.start_from)
+        )
+    recipe = RECIPES[start.preset if start else config.preset]
+    loop = config.loop(recipe.fine_tuning if start else recipe.loop)
+
+    def make_task() -> AlignmentTask:
+        net = start or build_net(config.preset, config.sizes)
+        sources = Sources(config, net, config.cache or run / "cache", loop.steps * loop.batch_size)
+        # Weights get passed around, so they name files without the folders that those were in.
+        settings = {
+            name: value.name if isinstance(value, Path) else value for name, value in config
+        }
+        settings["start_from"] = config.start_from and Path(config.start_from).name
+        return AlignmentTask(net, *sources.training_and_validation(), settings | vars(loop))
+
+    return train(make_task, run, loop, resume)

@@ -1,0 +1,58 @@
+"""Scoring a network on held-back examples, by the benchmark's limits, from the test-time start."""
+
+import cv2
+import numpy as np
+import torch
+
+from sparc_core.geometry import Array
+from sparc_core.model.inputs import SOURCES, Batch
+from sparc_core.model.network import ROTATIONS, AlignmentNet
+from sparc_core.model.refinement import search
+from sparc_core.training.errors import LIMITS, pose_errors
+from sparc_core.training.examples import Augmentation, ExampleSet
+from sparc_core.training.task import Validation
+
+MOST_EXAMPLES, CHUNK, PICTURES = 1500, 16, 8
+TIGHT_LIMITS = (0.05, 5.0, 0.1)
+AS_IN_USE = Augmentation(box_error=0.06, other_model=0.5, mirror=False, size_spread=0)
+
+
+def validate(net: AlignmentNet, held_back: ExampleSet) -> Validation:
+    rng, device = np.random.default_rng(0), next(net.parameters()).device
+    rows = rng.permutation(len(held_back.objects))[:MOST_EXAMPLES]
+    errors, sources, pictures = [], [], {}
+    for chunk in np.array_split(rows, -(-len(rows) // CHUNK)):
+        examples = held_back.examples(chunk, rng, AS_IN_USE)
+        history, best = search(net, examples.batch.to(device), iterations=3)
+        winners = ROTATIONS * torch.arange(len(best), device=device) + best
+        errors.append(pose_errors(history[-1].poses.take(winners).to("cpu"), examples))
+        sources.append(examples.batch.source)
+        if not pictures:
+            pictures["overlays"] = _overlays(
+                examples.batch, history[-1].tokens.cad_points[winners].cpu()
+            )
+    error, source = torch.cat(errors), torch.cat(sources)
+    passed = {
+        "accuracy": (error <= torch.tensor(LIMITS)).all(1),
+        "tight accuracy": (error <= torch.tensor(TIGHT_LIMITS)).all(1),
+        "centre within 20 cm": error[:, 0] <= LIMITS[0],
+    }
+    figures = {
+        f"{name} ({SOURCES[kind]} depth)": round(
+            100 * hits[source == kind].float().mean().item(), 1
+        )
+        for kind in source.unique().tolist()
+        for name, hits in passed.items()
+    }
+    return Validation(figures, pictures)
+
+
+def _overlays(batch: Batch, cad_points: torch.Tensor) -> Array:
+    """The aligned models' points on each frame's normals."""
+    tiles = []
+    for frame, pixels in zip(batch.frame[:PICTURES], batch.project(cad_points), strict=False):
+        tile = (batch.maps[frame, ..., 1:4] * 90 + 110).byte().numpy().copy()
+        for x, y in pixels.T.clamp(-9999, 9999).int().tolist():
+            cv2.circle(tile, (x, y), 1, (255, 220, 0), -1)
+        tiles.append(tile)
+    return np.hstack(tiles)
