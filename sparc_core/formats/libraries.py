@@ -23,14 +23,20 @@ class Library(CadLibrary):
         own = [*(self.folder.ids(category) if self.folder else ()), *self.sweet_home.ids(category)]
         return own or self._builtin.ids(category)
 
+    def stamp(self, cad: str) -> object:
+        return self._holder(cad).stamp(cad)
+
     def _read(self, cad: str) -> CadModel:
+        return self._holder(cad).load(cad)
+
+    def _holder(self, cad: str) -> CadLibrary:
         if is_builtin(cad):
-            return self._builtin.load(cad)
+            return self._builtin
         if cad in self.sweet_home.entries:
-            return self.sweet_home.load(cad)
+            return self.sweet_home
         if self.folder is None:
             raise InputError(f"the model {cad!r} is not built in; give its library with --cads")
-        return self.folder.load(cad)
+        return self.folder
 
 
 def open_library(path: Path | None, up_axis: str | None = None) -> Library:

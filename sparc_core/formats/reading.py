@@ -89,6 +89,13 @@ def _place(text: Any, error: Exception) -> str:
     return f", in line {line} at {content[offset : offset + 16].decode(errors='replace')!r}"
 
 
+def file_stamp(path: Path | str) -> tuple[int, int]:
+    """Changes when the file does."""
+    with reading(path):
+        status = Path(path).stat()
+    return status.st_size, status.st_mtime_ns
+
+
 def list_folder(folder: Path | str) -> list[os.DirEntry[str]]:
     """A folder's entries by name, without those that macOS and archivers leave behind."""
     with reading(folder), os.scandir(folder) as entries:

@@ -19,7 +19,7 @@ from sparc_core.errors import InputError
 from sparc_core.formats.class_names import category_of
 from sparc_core.formats.meshes import MAX_MESH_BYTES, decode_mesh, model_from
 from sparc_core.formats.objects import cad_id
-from sparc_core.formats.reading import MEGABYTE, check_size, reading
+from sparc_core.formats.reading import MEGABYTE, check_size, file_stamp, reading
 
 ID_PREFIX = "sh3d-"
 MAX_CATALOGUE_BYTES = 16 * MEGABYTE
@@ -113,6 +113,10 @@ class SweetHomeLibrary(CadLibrary):
 
     def ids(self, category: str) -> Sequence[str]:
         return sorted(cad for cad, entry in self.entries.items() if entry.category == category)
+
+    def stamp(self, cad: str) -> object:
+        entry = self.entries.get(cad)
+        return entry and (entry.archive, file_stamp(entry.archive))
 
     def _read(self, cad: str) -> CadModel:
         if cad not in self.entries:

@@ -16,7 +16,7 @@ from sparc_core.files import write_atomically
 from sparc_core.formats.class_names import category_of
 from sparc_core.formats.meshes import UP_AXES, model_from, read_mesh, read_mesh_model
 from sparc_core.formats.objects import cad_id, split_cad_id
-from sparc_core.formats.reading import list_folder
+from sparc_core.formats.reading import file_stamp, list_folder
 from sparc_core.formats.writing import safe_name
 
 V2_FILE = f"models{os.sep}model_normalized.obj"
@@ -73,6 +73,10 @@ class FolderLibrary(CadLibrary):
 
     def ids(self, category: str) -> Sequence[str]:
         return list(self._files(category))
+
+    def stamp(self, cad: str) -> object:
+        file = self._file_of(cad)
+        return file and (file, file_stamp(file), self._up_axis)
 
     def _file_of(self, cad: str) -> str | None:
         return self._files(find_category(split_cad_id(cad)[0]) or "").get(cad)

@@ -124,6 +124,14 @@ def test_a_useless_mesh_is_refused_by_name(tmp_path, text):
         read_mesh_model(write(tmp_path / "bad.obj", text), "chair")
 
 
+def test_a_models_stamp_changes_with_its_file_or_its_up_axis(tmp_path):
+    def stamp(scale, up_axis=None):
+        write(tmp_path / "chair/a.obj", obj_text(VERTICES * scale, FACES))
+        return open_library(tmp_path, up_axis).stamp("03001627/a")
+
+    assert stamp(1) == open_library(tmp_path).stamp("03001627/a") != stamp(1000) != stamp(1000, "z")
+
+
 def test_a_folder_without_models_is_refused(tmp_path):
     with pytest.raises(InputError, match="no CAD models"):
         open_library(tmp_path)
