@@ -1,6 +1,6 @@
 """SPARC on one image: retrieve, refine from four rotations, settle together, and fit."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -56,13 +56,14 @@ class Aligner:
         iterations: int = 3,
         device: str = "auto",
         extras: Collection[str] = USUAL_EXTRAS,
+        sampling: Mapping[str, object] | None = None,
     ) -> None:
         """`extras` are the steps that follow the network's: "joint", "fit" and "shape"."""
         if not 0 <= iterations <= MOST_ITERATIONS:
             raise InputError(f"--iterations {iterations}: expected 0 to {MOST_ITERATIONS}")
         path = weights or ALIGNER_WEIGHTS
         self.library, self.iterations = library, iterations
-        self.runner = Runner(load_net(path), pick_device(device))
+        self.runner = Runner(load_net(path, sampling), pick_device(device))
         self.weights_name = describe_weights(path)
         # The extra steps rest on doubts that the paper's network does not give.
         self.extras = extras if self.runner.net.preset == "default" and iterations else ()

@@ -48,13 +48,13 @@ def captions(evaluations: Sequence[Evaluation]) -> list[str]:
     return [_printable(line) for line in lines]
 
 
-def _aligned(rows: Table) -> Table:
+def aligned(rows: Table) -> Table:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return [[row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])] for row in rows]
 
 
 def as_text(evaluations: Sequence[Evaluation]) -> str:
-    lines = ["  ".join(row).rstrip() for row in _aligned(table(evaluations))]
+    lines = ["  ".join(row).rstrip() for row in aligned(table(evaluations))]
     return "\n".join([*lines, "", *captions(evaluations)])
 
 
@@ -62,7 +62,7 @@ def as_markdown(evaluations: Sequence[Evaluation]) -> str:
     def escaped(text: str) -> str:
         return re.sub(r"[][\\`*_<>|&~#]", r"\\\g<0>", text)
 
-    header, *rows = _aligned([list(map(escaped, row)) for row in table(evaluations)])
+    header, *rows = aligned([list(map(escaped, row)) for row in table(evaluations)])
     rule = ["-" * len(header[0]), *("-" * (len(cell) - 1) + ":" for cell in header[1:])]
     lines = [f"| {' | '.join(row)} |" for row in (header, rule, *rows)]
     return "\n\n".join(["\n".join(lines), *map(escaped, captions(evaluations))])
@@ -72,7 +72,7 @@ def as_latex(evaluations: Sequence[Evaluation]) -> str:
     def escaped(text: str) -> str:
         return re.sub(r"[][\\~^<>°&%$#_{}]", lambda at: _LATEX.get(at[0], "\\" + at[0]), text)
 
-    cells = _aligned([list(map(escaped, row)) for row in table(evaluations)])
+    cells = aligned([list(map(escaped, row)) for row in table(evaluations)])
     header, totals, *rows = (" & ".join(row) + r" \\" for row in cells)
     return "\n".join(
         [

@@ -15,6 +15,7 @@ from sparc_core.geometry import Array, Camera
 from sparc_core.geometry.camera import NEAREST
 from sparc_core.geometry.depth import depth_normals, resample
 from sparc_core.geometry.layout import Layout, estimate_layout
+from sparc_core.model.poses import Poses
 
 SOURCES: tuple[DepthKind, ...] = get_args(DepthKind)
 
@@ -126,6 +127,13 @@ class Batch(NamedTuple):
     def extent(self) -> Tensor:
         """(2, 1): the maps' width and height."""
         return self.focal.new_tensor([[self.maps.shape[2]], [self.maps.shape[1]]])
+
+    def placed(self, poses: Poses, count: int) -> tuple[Tensor, Tensor]:
+        """The first (B, 6, N) samples of each row's model, and their points at its pose."""
+        surface, size = self.shapes.samples[self.shape, :count].mT, poses.size[..., None]
+        return surface, torch.baddbmm(
+            poses.center[..., None], poses.rotation, surface[:, :3] * size
+        )
 
     def project(self, points: Tensor) -> Tensor:
         return torch.addcmul(

@@ -49,8 +49,7 @@ def image_samples(batch: Batch, pixels: Tensor) -> Tensor:
 def object_tokens(batch: Batch, samples: Tensor, poses: Poses, cad_count: int) -> Tokens:
     """A CAD point pairs with the pixel that it lands on; an image point, with the nearest CAD."""
     center, rotation, size = poses.center[..., None], poses.rotation, poses.size[..., None]
-    surface = batch.shapes.samples[batch.shape, :cad_count].mT
-    cad_points = torch.baddbmm(center, rotation, surface[:, :3] * size)
+    surface, cad_points = batch.placed(poses, cad_count)
     cad_pixels = batch.project(cad_points)
     seen = torch.cat([image_samples(batch, cad_pixels), samples], 2)
     count, known = seen.shape[2], seen[:, KNOWN]

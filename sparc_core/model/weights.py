@@ -1,6 +1,7 @@
 """SPARC-Net's weights file: safetensors, with the preset, its sizes and the recipe inside."""
 
 import hashlib
+from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
@@ -37,7 +38,8 @@ def save_net(net: AlignmentNet, path: Path, recipe: object) -> None:
     write_atomically(path, safetensors.torch.save(tensors, metadata))
 
 
-def load_net(path: Path) -> AlignmentNet:
+def load_net(path: Path, sampling: Mapping[str, object] | None = None) -> AlignmentNet:
+    """`sampling` replaces the stored image size and counts of points."""
     try:
         with safetensors.safe_open(path, "pt") as file:
             metadata = file.metadata() or {}
@@ -46,7 +48,7 @@ def load_net(path: Path) -> AlignmentNet:
             if metadata.get("version") != VERSION:
                 raise InputError(f"{path}: these weights need a newer release of SPARC")
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        sizes = msgspec.json.decode(metadata["sizes"])
+        sizes = msgspec.json.decode(metadata["sizes"], type=dict) | dict(sampling or {})
         with torch.device("meta"):  # so that sizes which the tensors do not have cost no memory
             build_net(metadata["preset"], sizes).load_state_dict(tensors, assign=True)
         net = build_net(metadata["preset"], sizes)

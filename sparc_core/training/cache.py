@@ -24,7 +24,6 @@ from sparc_core.records import PosedObject
 OBJECT = np.dtype(
     [
         ("frame", "i8"),
-        ("scene", "i8"),
         ("category", "i8"),
         ("shape", "i8"),
         ("fold", "i8"),
@@ -38,7 +37,6 @@ OBJECT = np.dtype(
 
 @dataclass(frozen=True, eq=False)
 class LabelledFrame:
-    scene: str
     camera: Camera  # of the boxes
     depth: DepthMap
     color: Array | None
@@ -55,6 +53,7 @@ def _frame_record(size: tuple[int, int], color: bool) -> np.dtype:
             ("source", "i4"),
             ("millimetres", "u2", (height, width)),
             ("color", "u1", (height, width, 3 * color)),
+            ("normals", "i1", (height, width, 3 * color)),  # a network's; else all zero
         ]
     )
 
@@ -68,6 +67,8 @@ def _pack(frame: LabelledFrame, size: tuple[int, int], color: bool) -> Array:
     record["millimetres"] = np.round(metres * 1000).clip(0, 65535)
     if frame.color is not None:
         record["color"] = cv2.resize(frame.color, size, interpolation=cv2.INTER_AREA)
+        if frame.depth.normals is not None:
+            record["normals"] = np.round(127 * resample(frame.depth.normals, *size))
     return record
 
 
@@ -78,17 +79,16 @@ def write_cache(
     draft = folder.with_name(folder.name + ".partial")
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(parents=True)
-    rows, scenes, shapes = [], dict[str, int](), dict[str, tuple[int, Surface]]()
+    rows, shapes = [], dict[str, tuple[int, Surface]]()
     with (draft / "frames.bin").open("wb") as file:
         for number, frame in enumerate(frame for frame in frames if frame.objects):
             file.write(_pack(frame, size, color).tobytes())
-            scene = scenes.setdefault(frame.scene, len(scenes))
             extent = (frame.camera.width, frame.camera.height) * 2
             for seen, model in frame.objects:
                 key = f"{seen.cad}{seen.shape}"
                 if key not in shapes:
                     shapes[key] = len(shapes), surface_of(model.deformed(seen.shape))
-                labels = (number, scene, CATEGORIES.index(seen.category), shapes[key][0])
+                labels = (number, CATEGORIES.index(seen.category), shapes[key][0])
                 pose = (seen.pose.center, seen.pose.rotation, seen.pose.size)
                 row = (*labels, seen.symmetry, np.divide(seen.box or 0, extent), *pose)
                 rows.append(np.array(row, OBJECT).tobytes())
@@ -116,6 +116,8 @@ class Cache:
         record = np.fromfile(self._frames, self._record, 1, offset=offset)[0]
         fx, fy, cx, cy = record["intrinsics"].tolist()
         metres = record["millimetres"] * np.float32(0.001)
-        depth = DepthMap(metres, Camera(fx, fy, cx, cy, *self._size), SOURCES[record["source"]])
+        normals = record["normals"] / np.float32(127) if record["normals"].any() else None
+        camera = Camera(fx, fy, cx, cy, *self._size)
+        depth = DepthMap(metres, camera, SOURCES[record["source"]], normals)
         layout = Layout(record["up"], float(record["floor"]) or None)
         return depth, record["color"] if record["color"].size else None, layout

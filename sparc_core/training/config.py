@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from sparc_core.options import DEFAULT_DEPTH_MODEL
 from sparc_core.training.settings import RunConfig
 
 
@@ -19,6 +20,10 @@ class TrainConfig(RunConfig):
     """Scan2CAD annotations of --data."""
     cads: Path | None = None
     """The CAD models that the annotations name."""
+    depth: Literal["auto", "sensor", "estimate"] = "auto"
+    """Which depth of --data to train on; the paper's is estimated."""
+    depth_model: str = DEFAULT_DEPTH_MODEL
+    """What estimates it, as for `sparc align`."""
     validation_scenes: Path | None = None
     """A list of the scenes to hold back. Default: a tenth of them."""
     synthetic_share: float = Field(0, ge=0, lt=1)

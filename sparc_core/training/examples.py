@@ -140,6 +140,7 @@ class ExampleSet:
         """The frame, how much its objects were enlarged, and the log of its depth's scale error."""
         depth, color, layout = self._caches[self._cache[row]].frame(self.objects["frame"][row])
         metres, camera, source, up = depth.metres, depth.camera, depth.source, layout.up
+        normals = depth.normals
         object_scale = depth_scale = np.exp(rng.normal(0, faults.size_spread))
         log_scale = 0.0
         if source == "estimate" and rng.random() < 0.5:
@@ -158,7 +159,9 @@ class ExampleSet:
             metres, up = metres[:, ::-1], up * MIRROR
             camera = replace(camera, cx=camera.width - 1 - camera.cx)
             color = None if color is None else color[:, ::-1]
-        depth = DepthMap((metres * np.float32(depth_scale)).astype(np.float32), camera, source)
+            normals = None if normals is None else normals[:, ::-1] * MIRROR
+        metres = (metres * np.float32(depth_scale)).astype(np.float32, copy=False)
+        depth = DepthMap(metres, camera, source, normals)
         layout = Layout(up, layout.floor and layout.floor * depth_scale)
         return (
             FrameMaps.of(depth, (camera.width, camera.height), color, layout),

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from sparc_core.geometry import Array
 from sparc_core.model.network import AlignmentNet
 from sparc_core.model.poses import Poses
 from sparc_core.model.refinement import Pass
-from sparc_core.training import objective
+from sparc_core.training import objective, paper_objective
 from sparc_core.training.examples import Augmentation, Dice, Examples
 from sparc_core.training.settings import LoopSettings
 
@@ -23,6 +24,7 @@ class Recipe:
     starts: Callable[[AlignmentNet, Tensor, Examples, Dice], Poses]
     losses: Callable[[Pass, Examples, Dice], dict[str, Tensor]]
     update_each_pass: bool
+    learn_priors: Callable[[AlignmentNet, Array], None] = lambda net, objects: None
 
 
 def _muon_and_adamw(net: AlignmentNet, rate: float) -> list[torch.optim.Optimizer]:
@@ -37,6 +39,12 @@ def _muon_and_adamw(net: AlignmentNet, rate: float) -> list[torch.optim.Optimize
     ]
 
 
+def _lamb(net: AlignmentNet, rate: float) -> list[torch.optim.Optimizer]:
+    from pytorch_optimizer import Lamb  # slow to import
+
+    return [Lamb(net.parameters(), rate)]
+
+
 RECIPES = {
     "default": Recipe(
         LoopSettings(steps=30_000, batch_size=96, learning_rate=0.002),
@@ -46,5 +54,23 @@ RECIPES = {
         objective.training_starts,
         objective.losses,
         update_each_pass=False,
+    ),
+    "paper": Recipe(
+        LoopSettings(steps=40_000, batch_size=80, learning_rate=0.001, schedule="constant"),
+        LoopSettings(steps=400, batch_size=80, learning_rate=0.0003),
+        Augmentation(
+            box_error=0,
+            box_error_of_image=0.1,
+            other_model=0,
+            mirror=False,
+            size_spread=0,
+            depth_noise=0.2,
+            color_jitter=0.2,
+        ),
+        _lamb,
+        paper_objective.training_starts,
+        paper_objective.losses,
+        update_each_pass=True,
+        learn_priors=paper_objective.learn_class_sizes,
     ),
 }

@@ -55,7 +55,7 @@ def room_frames(
                 continue
             picture = shade(room, *placed, rng) if color else None
             for depth in _depths(rng, view):
-                yield LabelledFrame(f"{seed}-{number}", view.camera, depth, picture, objects)
+                yield LabelledFrame(view.camera, depth, picture, objects)
 
 
 def _depths(rng: np.random.Generator, view: RoomView) -> Iterator[DepthMap]:

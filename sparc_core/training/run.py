@@ -28,6 +28,9 @@ def train_aligner(config: TrainConfig, run: Path, resume: bool = False) -> Outco
             name: value.name if isinstance(value, Path) else value for name, value in config
         }
         settings["start_from"] = config.start_from and Path(config.start_from).name
-        return AlignmentTask(net, *sources.training_and_validation(), settings | vars(loop))
+        examples, held_back = sources.training_and_validation()
+        if start is None:
+            recipe.learn_priors(net, examples.objects)
+        return AlignmentTask(net, examples, held_back, settings | vars(loop))
 
     return train(make_task, run, loop, resume)

@@ -42,6 +42,8 @@ class RunConfig(BaseModel):
     """Examples in a batch, on each device."""
     learning_rate: float | None = Field(None, gt=0)
     """The peak learning rate."""
+    schedule: Schedule | None = None
+    """How the learning rate runs: hold (then fall), one-cycle or constant."""
     precision: Precision = "auto"
     """auto is bf16 where the device has it."""
     device: str = "auto"

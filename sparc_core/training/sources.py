@@ -10,6 +10,7 @@ from sparc_core.progress import tracked
 from sparc_core.training.cache import Cache, LabelledFrame, write_cache
 from sparc_core.training.config import TrainConfig
 from sparc_core.training.examples import ExampleSet
+from sparc_core.training.real_data import RealData
 from sparc_core.training.rooms import room_frames, split_catalogue
 
 ROOMS_A_CACHE = 2000  # so that a stopped preparation loses little
@@ -31,9 +32,7 @@ class Sources:
             return ExampleSet(self._training_rooms()), ExampleSet(
                 [self._room_cache(VALIDATION_SEED, count)]
             )
-        from sparc_core.training.real_data import RealData
-
-        real, share = RealData(self._config), self._config.synthetic_share
+        real, share = RealData(self._config, self._color), self._config.synthetic_share
         training, held_back = (
             self._cached("real", (real.signature, part), partial(real.frames, part))
             for part in (False, True)
