@@ -1,5 +1,6 @@
 """The `sparc-gui` command. Qt is imported only once the arguments are understood."""
 
+import builtins
 import importlib
 import logging
 import os
@@ -49,6 +50,8 @@ def sparc_gui(
         importlib.import_module("PySide6.QtOpenGL")
     except ImportError as error:
         raise InputError(f"{error}. {MISSING_LIBRARIES}") from error
+    # PySide hooks `import` for a feature that we do not use, which slows PyTorch's by a sixth.
+    builtins.__import__ = getattr(builtins, "__orig_import__", builtins.__import__)
     from sparc_gui.application import run
 
     return run(path, project, predictions, options, screenshot)

@@ -106,8 +106,8 @@ class Window(QMainWindow):
         screen = QGuiApplication.primaryScreen().availableSize()
         self.resize(QSize(1600, 1000).boundedTo(screen))
         docks = self.docks
-        self.resizeDocks([docks["Frames"], docks["Objects"]], [190, 326], Qt.Orientation.Horizontal)
         self.resizeDocks([docks["Objects"], docks["Details"]], [320, 340], Qt.Orientation.Vertical)
+        self.resizeDocks([*docks.values()], [190, 330, 330, 330], Qt.Orientation.Horizontal)
         self._first_layout = self.saveState(LAYOUT_VERSION)
         restorers = {
             "geometry": self.restoreGeometry,
@@ -133,6 +133,7 @@ class Window(QMainWindow):
         session.noticed.connect(self.banner.add)
         session.opening.connect(self.banner.withdraw)
         session.saved.connect(self._follow_file)
+        self.results.file_opened.connect(lambda: self.tabs.setCurrentWidget(self.results))
         recent = actions.menu("File/Open recent")
         recent.aboutToShow.connect(partial(self.files.fill_recent, recent, actions["forget"]))
         self.object_menu = QMenu(self)
@@ -195,9 +196,10 @@ class Window(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         session = self.bench.session
+        event.ignore()
         if session.is_open and not session.workspace.file.flush() and not self._may_discard():
-            event.ignore()
             return
+        event.accept()
         stored = {
             "theme": str(self.theme),
             "geometry": self.saveGeometry(),

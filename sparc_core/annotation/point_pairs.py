@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
 from sparc_core.annotation import posing
@@ -31,6 +30,8 @@ class PairFit:
 
 def fit_pairs(pairs: Sequence[PointPair], camera: Camera, start: Pose) -> PairFit:
     """Raises `InputError`, with the reason, where the pairs do not fix a pose."""
+    from scipy.optimize import least_squares  # slow to import, and the window must open quickly
+
     model = np.array([pair.on_model for pair in pairs]).reshape(-1, 3)
     pixels = np.array([pair.pixel for pair in pairs])
     depths = np.array([pair.depth or 0.0 for pair in pairs])

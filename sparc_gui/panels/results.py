@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from PySide6.QtCore import QRect, QTimer
+from PySide6.QtCore import QRect, QTimer, Signal
 from PySide6.QtGui import QAction, QColor, QPainter, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QVBoxLayout, QWidget
 
@@ -53,6 +53,8 @@ class OutcomeList(PaintedList):
 class ResultsPanel(QWidget):
     """The misses come first, and a row goes to its object."""
 
+    file_opened = Signal()
+
     def __init__(self, bench: Workbench, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self._bench, self._session = bench, bench.session
@@ -90,13 +92,15 @@ class ResultsPanel(QWidget):
 
     def _follow_files(self) -> None:
         if self._files != self._bench.comparisons.files:
-            self._files = list(self._bench.comparisons.files)
+            known, self._files = self._files, list(self._bench.comparisons.files)
             self.source.clear()
             self.source.addItems([_OURS, *(each.path.name for each in self._files)])
             for index, each in enumerate(self._files, 1):
                 self.source.setItemIcon(index, theme.icon("square-rounded", QColor(*each.color)))
             self.source.setCurrentIndex(len(self._files))
             self._choose()
+            if len(self._files) > len(known):
+                self.file_opened.emit()
 
     def _close_file(self) -> None:
         if self._file:

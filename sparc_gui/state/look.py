@@ -39,7 +39,7 @@ class Backdrop(StrEnum):
 @dataclass(frozen=True)
 class Look:
     style: Style = Style.SHADED
-    opacity: float = 0.6
+    opacity: float = 0.7
     backdrop: Backdrop = Backdrop.PHOTO
     models: bool = True
     boxes: bool = True

@@ -39,7 +39,7 @@ class Gesture:
 
 
 class Canvas(QWidget):
-    ring_radius = 46.0
+    ring_radius = 54.0
     arrows = True
 
     def __init__(self, bench: Workbench, title: str = "") -> None:
@@ -162,7 +162,9 @@ class Canvas(QWidget):
         if (item := session.selected) is None:
             return
         pose, color = session.shown(item).pose, object_color(item.id)
-        painting.draw_cuboid(painter, viewport, pose, QColor(*color, 210))
+        for id in session.selection:
+            boxed = session.shown(session.project.objects[id]).pose
+            painting.draw_cuboid(painter, viewport, boxed, QColor(*object_color(id), 230))
         handles = self.handles()
         if self._gesture and self._gesture.edits and self._gesture.dragged:
             handles = [each for each in handles if self._lit and each.name == self._lit.name]

@@ -107,5 +107,4 @@ def _finish(picture: Picture, outline: int, hidden_by: Array | None) -> None:
             mask = (numbers[y1:y2, x1:x2] == number).view(np.uint8)
             found = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=(x1, y1))
             lines = [cv2.approxPolyDP(line, 0.9, True) for line in found[0] if len(line) > 3]
-            width = outline + model.selected
-            cv2.polylines(pixels, lines, True, (*model.color[::-1], 255), width, cv2.LINE_AA)
+            cv2.polylines(pixels, lines, True, (*model.color[::-1], 255), outline, cv2.LINE_AA)

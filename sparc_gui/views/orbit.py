@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sparc_core.annotation.posing import level_axes
-from sparc_core.geometry import Array, Rigid, turn
+from sparc_core.geometry import Array, Pose, Rigid, turn
 from sparc_gui.state.frames import FrameView
 
 
@@ -18,12 +18,15 @@ class Orbit:
     elevation: float = 0.6
 
     @classmethod
-    def behind(cls, view: FrameView) -> "Orbit":
-        """Over the shoulder of the frame's camera, with that camera in sight."""
+    def behind(cls, view: FrameView, subject: Pose | None = None) -> "Orbit":
+        """Over the shoulder of the frame's camera: on an object, or with that camera in sight."""
+        axes = level_axes(view.up, view.space_from_camera.rotation)
+        if subject is not None:
+            return cls(axes, subject.center, 1.6 + 1.6 * float(np.linalg.norm(subject.size)))
         known = view.depth.metres[::16, ::16] if view.depth else np.zeros(1)
         reach = float(np.median(known[known > 0])) if known.any() else 2.5
         target = view.space_from_camera.apply([0, 0, 0.75 * reach])
-        return cls(level_axes(view.up, view.space_from_camera.rotation), target, 1.5 + 1.6 * reach)
+        return cls(axes, target, 1.5 + 1.6 * reach)
 
     def space_from_eye(self) -> Rigid:
         right, away, up = self.axes

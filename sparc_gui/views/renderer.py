@@ -46,7 +46,7 @@ out vec3 corner;
 void main() {
     gl_Position = clip_from_unit * vec4(position, 1);
     vec3 facing = normalize(mat3(turn_normal) * normal + 1e-12);
-    float shade = 0.45 + 0.6 * abs(dot(facing, light));  // either winding is lit alike
+    float shade = 0.34 + 0.86 * abs(dot(facing, light));  // either winding is lit alike
     float tone = 0.8 + 0.25 * own_color.g;
     vec3 lit = (weights.x * tone * tint.rgb + weights.y * own_color) * shade;
     color = vec4(min(lit + weights.z * (position + 0.5), 1), 1) * tint.a;
@@ -133,7 +133,7 @@ class Renderer:
         program.bind()
         self._layout.bind()
         program.setUniformValue(
-            at("light"), QVector3D(*unit(0.35 * right + 0.6 * down + 0.7 * ahead))
+            at("light"), QVector3D(*unit(0.4 * right + 0.6 * down + 0.7 * ahead))
         )
         program.setUniformValue(at("weights"), QVector3D(*_WEIGHTS.get(style, (1, 0, 0))))
         for number, model in enumerate(models, first):

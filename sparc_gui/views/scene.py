@@ -42,6 +42,7 @@ class SceneView(Canvas):
         self.orbit: Orbit | None = None
         self._asked_for_stage = self._steered = False
         self._space: object = None
+        self._subject: object = None  # the frame and the object that the camera was aimed at
         self._scan: Mesh | None = None
         self._still: tuple[object, QImage, Viewport] | None = None
         self._pick_layer = Layer()
@@ -116,21 +117,27 @@ class SceneView(Canvas):
             self._steer(self.orbit.panned(shift * viewport.metres_per_pixel(self.orbit.target)))
 
     def zoom(self, factor: float, pixel: Array) -> None:
-        if self.orbit:
-            self._steer(self.orbit.zoomed(factor))
+        if self.orbit and (viewport := self.viewport()):
+            aside = pixel - np.array([self.width(), self.height()]) / 2
+            metres = aside * viewport.metres_per_pixel(self.orbit.target)
+            self._steer(self.orbit.panned(metres * (1 / factor - 1)).zoomed(factor))
 
     def on_background(self, pixel: Array) -> Gesture:
-        start = self.orbit
-        assert start is not None
+        if (start := self.orbit) is None:
+            return Gesture()
         return Gesture(lambda now: self._steer(start.turned(0.008 * (now - pixel))))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.fit()
 
     def fit(self) -> None:
-        """Follow the frame's camera again."""
-        self._steered = False
+        """Follow the frame's camera and the selection again."""
+        self._steered, self.orbit = False, None
         self._draw_still()
+
+    def begin(self, pixel: Array, event: QMouseEvent, viewport: Viewport) -> Gesture:
+        self._steered |= self._lit is None  # what is picked here must not make the view jump
+        return super().begin(pixel, event, viewport)
 
     def resizeEvent(self, event: object) -> None:
         self.lag.start()
@@ -145,8 +152,10 @@ class SceneView(Canvas):
         view, stage = self.session.view, self.stage
         if view is None or stage is None or not self.isVisible():
             return
-        if not self._steered or self.orbit is None:
-            self.orbit = Orbit.behind(view)
+        item = self.session.selected
+        subject = view, item and item.id
+        if self.orbit is None or (not self._steered and subject != self._subject):
+            self.orbit, self._subject = Orbit.behind(view, item and item.pose), subject
         models = [model for model in self._all_models() if not model.selected]
         scan = self._scan if self.session.look.scan else None
         size, ground = (self.width(), self.height()), self.palette().dark().color()

@@ -1,11 +1,13 @@
 """A small scanned room with known furniture, for the tests and the benchmark of the window."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import dataclass, replace
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 
-from sparc_core.annotation.project import Change, Project, SceneObject, Sighting, State
+from sparc_core.annotation.project import Change, FrameNote, Project, SceneObject, Sighting, State
 from sparc_core.cad.builtin import BuiltinLibrary
 from sparc_core.cad.categories import TYPICAL_SIZES
 from sparc_core.formats.scan2cad import Scan, write_annotations
@@ -102,3 +104,18 @@ def furnished_project(data=None, options=None, state=State.PROPOSED):
 
 def content(project):
     return dict(project.objects), dict(project.sightings), dict(project.notes)
+
+
+def true_project(studio, scores=(0.95, 0.4, 0.7)):
+    """As if the network had been exactly right on every box."""
+    project, change = Project(studio.frames, studio.options), Change("Furnish")
+    for id, (posed, score) in enumerate(zip(studio.objects, cycle(scores)), 1):
+        change.objects[id] = SceneObject(id, SCENE, replace(posed, score=score))
+    for entry in json.loads(studio.boxes.read_text())["annotations"]:
+        id, name, (x, y, width, height) = entry["id"], frame_name(entry["image_id"]), entry["bbox"]
+        change.sightings[id] = Sighting(
+            id, entry["category_id"] + 1, name, (x, y, x + width, y + height), id
+        )
+        change.notes[name] = FrameNote(searched=True)
+    project.apply(change)
+    return project
