@@ -8,7 +8,7 @@ import numpy as np
 
 from sparc_core.alignment.pipeline import Pipeline
 from sparc_core.alignment.trace import Alignment
-from sparc_core.annotation.project import Change, FrameNote, Project, Sighting
+from sparc_core.annotation.project import Change, FrameNote, Project, Sighting, State
 from sparc_core.annotation.proposals import Found, Proposal
 from sparc_core.cad.categories import TYPICAL_SIZES
 from sparc_core.datasets.frame import DepthMap, Frame
@@ -25,10 +25,12 @@ class FrameTask:
     search: bool = False  # also take the frame's detections
 
     @classmethod
-    def of(cls, project: Project, frame: Frame) -> "FrameTask":
+    def of(cls, project: Project, frame: Frame, retrieve: bool = False) -> "FrameTask":
         """All of a frame's boxes, and its detections if they have not been proposed yet."""
         note = project.note(frame.name)
-        boxes = tuple(held_box(project, seen) for seen in project.sightings_in(frame.name))
+        boxes = tuple(
+            held_box(project, seen, retrieve) for seen in project.sightings_in(frame.name)
+        )
         return cls(frame, note, boxes, not note.searched)
 
 
@@ -42,9 +44,11 @@ class FrameResult:
     problem: str | None = None  # why the detector found nothing
 
 
-def held_box(project: Project, seen: Sighting) -> Found:
-    posed = project.objects[seen.object].posed
-    return Found(seen.frame, Detection(seen.box, posed.category, seen.box_id, posed.cad), seen)
+def held_box(project: Project, seen: Sighting, retrieve: bool = False) -> Found:
+    """With `retrieve`, a model that the network chose is chosen afresh."""
+    item = project.objects[seen.object]
+    cad = None if retrieve and item.state is State.PROPOSED and not seen.named else item.posed.cad
+    return Found(seen.frame, Detection(seen.box, item.posed.category, seen.box_id, cad), seen)
 
 
 def measured_depth(pipeline: Pipeline, frame: Frame, note: FrameNote) -> DepthMap | None:

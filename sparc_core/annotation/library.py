@@ -27,6 +27,9 @@ class ProjectLibrary(CadLibrary):
         """Only the library's: a file that was brought in for one object is not retrieved."""
         return self._library.ids(category)
 
+    def stamp(self, cad: str) -> object:
+        return self._library.stamp(cad)
+
     def _read(self, cad: str) -> CadModel:
         mesh = self._meshes.get(cad)
         if mesh is None:

@@ -64,6 +64,7 @@ class Sighting:
     box: Box
     box_id: int | None = None
     drawn: bool = False  # a person drew or changed it
+    named: bool = False  # it came with its CAD model, so none is retrieved for it
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,10 @@ class Found:
     sighting: Sighting | None = None  # None: the project does not hold the box yet
     drawn: bool = False
 
+    def as_sighting(self, id: int, object_id: int) -> Sighting:
+        box, box_id, named = self.detection.box, self.detection.box_id, bool(self.detection.cad)
+        return Sighting(id, object_id, self.frame, box, box_id, self.drawn, named)
+
 
 @dataclass(frozen=True)
 class Proposal:
@@ -103,10 +107,7 @@ def _place(project: Project, proposal: Proposal, settled: set[int]) -> Change:
         if found.sighting:
             seen = replace(found.sighting, object=target.id)
         else:
-            box, box_id = found.detection.box, found.detection.box_id
-            seen = Sighting(
-                project.new_sighting_id(), target.id, found.frame, box, box_id, found.drawn
-            )
+            seen = found.as_sighting(project.new_sighting_id(), target.id)
         change.sightings[seen.id] = seen
     for owner in owners.keys() - {target.id}:
         if all(seen.id in change.sightings for seen in project.sightings_of(owner)):

@@ -115,13 +115,16 @@ class BoxRow(Struct, omit_defaults=True):
     box: tuple[Number, Number, Number, Number]
     box_id: int | None = None
     drawn: bool = False
+    named: bool = False
 
     @classmethod
     def of(cls, seen: Sighting) -> "BoxRow":
-        return cls(seen.id, seen.object, seen.frame, seen.box, seen.box_id, seen.drawn)
+        return cls(seen.id, seen.object, seen.frame, seen.box, seen.box_id, seen.drawn, seen.named)
 
     def record(self) -> Sighting:
-        return Sighting(self.id, self.object, self.frame, self.box, self.box_id, self.drawn)
+        return Sighting(
+            self.id, self.object, self.frame, self.box, self.box_id, self.drawn, self.named
+        )
 
 
 class FrameRow(Struct, omit_defaults=True):

@@ -1,7 +1,7 @@
 """Aligning whole scenes in the background, with all their views together."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from sparc_core.alignment.pipeline import Pipeline
@@ -15,7 +15,7 @@ from sparc_gui.state.automation import Automation
 from sparc_gui.state.navigation import Navigator
 from sparc_gui.state.session import Notice, Session
 
-FRAMES_JOINED = 100  # at a time, which bounds the depth maps in memory
+FRAMES_JOINED = 150  # at a time, which bounds the depth maps and traces in memory
 
 
 @dataclass(eq=False)
@@ -76,7 +76,7 @@ class SceneAligner:
         if not left:
             self._in_turn(partial(_join, pipeline, done), partial(self._propose, progress))
             return
-        task = FrameTask.of(self._session.project, left.pop(0))
+        task = FrameTask.of(self._session.project, left.pop(0), retrieve=True)
 
         def work() -> None:
             try:
@@ -88,6 +88,10 @@ class SceneAligner:
                 return
             if result.problem:
                 raise InputError(result.problem)
+            if result.boxes:  # only the network's own small copy of the depth is kept
+                result = replace(
+                    result, depth=pipeline.aligner.maps(task.frame, result.depth).depth
+                )
             done.append(result)
 
         def advance(_: None) -> None:

@@ -26,11 +26,11 @@ class Driver:
         self.window.activateWindow()
         assert QTest.qWaitForWindowActive(self.window)
 
-    def wait(self, condition, seconds=120):
+    def wait(self, condition, seconds=120, pause=0.005):
         deadline = time.monotonic() + seconds
         while not (QApplication.processEvents(), condition())[1]:
             assert time.monotonic() < deadline, f"timed out; notices: {self.notices}"
-            time.sleep(0.003)
+            time.sleep(pause)
 
     def settle(self):
         for _ in range(2):  # painting asks for more: thumbnails and meshes

@@ -79,7 +79,7 @@ def test_each_layer_and_style_draws_something_of_its_own(app):
 
 
 def test_object_coordinates_colour_a_point_by_its_place_in_the_box(app):
-    app.keys("Alt+4", "]", "]")
+    app.keys("Alt+4", "6")
     at = app.spot(app.photo, 2)
     model, point = app.photo.pick(at)
     wanted = 255 * (model.pose.to_unit(point[None])[0] + 0.5)

@@ -1,0 +1,195 @@
+"""The window, driven by real events. Each part runs in a process of its own, under Xvfb."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import astuple, replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from benchmarks.timing import Row
+
+PAGED_FRAMES, MANY_OBJECTS = 2000, 15_000
+TEN_OBJECTS = (
+    *(("chair", x, -0.7, 150 + 30 * x) for x in (-1.5, -0.5, 0.5, 1.5)),
+    ("table", -1.0, 0.5, 180),
+    ("table", 1.0, 0.5, 170),
+    ("sofa", 0.0, 2.2, 180),
+    ("bookshelf", -2.0, 2.6, 180),
+    ("cabinet", 2.0, 2.5, 180),
+    ("bin", 2.3, 0.4, 180),
+)
+
+START = """
+import os, time
+from sparc_gui.main import main
+from sparc_gui.views.photo import PhotoView
+
+def painted(view, event, paint=PhotoView.paintEvent):
+    paint(view, event)
+    print(time.time(), flush=True)
+    if view.layer.picture:
+        os._exit(0)
+
+PhotoView.paintEvent = painted
+main([])
+"""
+
+
+def _start(folder: Path) -> Iterator[Row]:
+    began = time.time()
+    paints = subprocess.check_output([sys.executable, "-c", START], text=True).split()
+    yield Row("Window visible", float(paints[0]) - began, "s", 2)
+    yield Row("Built-in room aligned, in the window", float(paints[-1]) - began, "s", 5)
+
+
+def _driver() -> Any:
+    from sparc_gui.application import start_qt
+    from sparc_gui.window import Window
+    from tests.gui.driver import Driver
+
+    start_qt()
+    return Driver(Window())
+
+
+def _until_shown(
+    app: Any, act: Callable[[int], object], done: Callable[[], object], count: int
+) -> float:
+    """The median milliseconds from an input until its result has been painted."""
+    times = []
+    for number in range(count):
+        began = time.perf_counter()
+        act(number)
+        app.wait(done, pause=0.0005)
+        app.wait(lambda: True)
+        times.append(1000 * (time.perf_counter() - began))
+        if not app.session.dragging:
+            app.settle()
+    return statistics.median(times)
+
+
+@contextmanager
+def _stalls() -> Iterator[list[float]]:
+    """The milliseconds between turns of the event loop."""
+    from PySide6.QtCore import QTimer
+
+    ticks, gaps, timer = [time.perf_counter()], [], QTimer(interval=2)
+    timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
+    timer.start()
+    yield gaps
+    timer.stop()
+    gaps += [1000 * (late - early) for early, late in pairwise(ticks)]
+
+
+def _editing(folder: Path) -> Iterator[Row]:
+    from sparc_core.geometry import Camera
+    from tests.annotation.studio import write_studio
+
+    camera = Camera(1170, 1170, 647.75, 483.75, 1296, 968)
+    studio = write_studio(folder, TEN_OBJECTS, camera, range(0, 24, 2), distance=4.2)
+    app = _driver().open(studio.frames, options=studio.options)
+    session, keys, frames = app.session, app.keys, app.bench.navigator.frames
+    assert len(app.photo.layer.picture.models) == 10
+    work, at_once = "10 objects, 1296×968", lambda: True
+
+    def step(number: int) -> None:
+        keys("," if number % 8 < 4 else ".", settle=False)
+
+    with _stalls() as stalls:
+        yield Row(f"{work}: a timeline step of all", _until_shown(app, step, at_once, 8), "ms", 33)
+        app.select(5)
+        yield Row(f"{work}: a timeline step of one", _until_shown(app, step, at_once, 8), "ms", 33)
+        for name, view in (
+            ("photo", app.photo),
+            ("3D", app.views.scene),
+            ("top", app.views.sides["Top"]),
+        ):
+            at = app.spot(view, 5)
+            app.press(view, at)
+            drag = _until_shown(
+                app, lambda n, view=view, at=at: app.move(view, at + 5 + n), at_once, 30
+            )
+            keys("Esc", settle=False)
+            app.release(view, at)
+            yield Row(f"{work}: a drag in the {name} view", drag, "ms", 33)
+
+        def refine(number: int) -> None:
+            keys("R", settle=False)
+
+        refined = _until_shown(app, refine, lambda: not session.thinker.busy, 9)
+        yield Row("“Refine from here”, key to picture", refined, "ms", 50)
+
+        def arrived() -> bool:
+            return session.view.frame is app.bench.navigator.frame
+
+        paged = _until_shown(app, lambda _: keys("D", settle=False), arrived, 5)
+        yield Row(f"{work}: the next frame", paged, "ms", 100)
+        jumped = _until_shown(
+            app, lambda n: app.bench.navigator.go(frames[(11, 8, 0)[n]]), arrived, 3
+        )
+        yield Row(f"{work}: a frame that was not read ahead", jumped, "ms", 100)
+        keys("Ctrl+R", "N", "Return", "Return")
+    yield Row("The longest stall in all that, “Align all” and review", max(stalls), "ms", 100)
+
+
+def _size(folder: Path) -> Iterator[Row]:
+    import psutil
+
+    from sparc_core.annotation.project import Change, FrameNote
+    from sparc_core.annotation.storage import write_project
+    from tests.annotation.studio import SCENE, frame_name, true_project, write_studio
+
+    studio = write_studio(folder, angles=(0,))
+    for file in list((studio.frames / SCENE).glob("*/000000.*")):
+        for number in range(1, PAGED_FRAMES):
+            os.link(file, file.with_stem(f"{number:06d}"))
+    project = true_project(studio)
+    item, seen, many = project.objects[1], project.sightings[1], Change("")
+    for id in range(10, MANY_OBJECTS + 7):
+        scene = f"scene{id // 10:04d}_01"
+        many.objects[id] = replace(item, id=id, scene=scene)
+        many.sightings[id] = replace(seen, id=id, object=id, frame=f"{scene}/color/0.jpg")
+    many.notes = {frame_name(number): FrameNote(True) for number in range(PAGED_FRAMES)}
+    project.apply(many)
+    write_project(folder / "large.sparc", project)
+    app = _driver().open(folder / "large.sparc")
+    app.select(1)
+    with _stalls() as stalls:
+        for _ in range(10):
+            app.keys("W", settle=False)
+            app.wait(lambda: app.session.workspace.file.saved)
+    yield Row("An edit and its autosave among 15,000 objects: longest stall", max(stalls), "ms", 50)
+    app.keys("Esc")
+    memory = []
+    for number in range(1, PAGED_FRAMES):
+        app.keys("D", settle=False)
+        app.wait(lambda number=number: app.session.view.name == frame_name(number), pause=0.0005)
+        memory.append(psutil.Process().memory_info().rss)
+    early, late = statistics.median(memory[200:300]), statistics.median(memory[-100:])
+    yield Row("Memory after 2,000 frames, against that after 250", late / early, "×", 1.05)
+
+
+PARTS = {"start": _start, "editing": _editing, "size": _size}
+
+
+def measure() -> Iterator[Row]:
+    display = ["xvfb-run", "-a", "-s", "-screen 0 1920x1080x24"] if sys.platform == "linux" else []
+    for part in PARTS:
+        with tempfile.TemporaryDirectory() as folder:
+            own = dict.fromkeys(("XDG_DATA_HOME", "XDG_CONFIG_HOME"), folder)
+            command = [*display, sys.executable, "-m", "benchmarks.window", part, folder]
+            output = subprocess.check_output(command, env=os.environ | own, text=True)
+        yield from (Row(*json.loads(line)) for line in output.splitlines())
+
+
+if __name__ == "__main__":
+    for row in PARTS[sys.argv[1]](Path(sys.argv[2])):
+        print(json.dumps(astuple(row)), flush=True)
+    os._exit(0)  # the window is still open
