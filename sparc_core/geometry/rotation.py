@@ -15,7 +15,9 @@ def matrix_from_wxyz(wxyz: ArrayLike) -> Array:
 
 
 def wxyz_from_matrix(matrix: ArrayLike) -> Array:
-    return Rotation.from_matrix(np.array(matrix, float)).as_quat(True, scalar_first=True)
+    """The matrix must be a rotation, to within rounding."""
+    rotation = Rotation.from_matrix(np.array(matrix, float), assume_valid=True)
+    return rotation.as_quat(True, scalar_first=True)
 
 
 def turn(axis: ArrayLike, radians: ArrayLike) -> Array:

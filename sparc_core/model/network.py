@@ -2,15 +2,23 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 import torch
+from msgspec import Meta
 from torch import Tensor, nn
 
+from sparc_core.cad.surface import SURFACE_POINTS
 from sparc_core.model.inputs import Batch
 from sparc_core.model.poses import Poses, Update
 
 ROTATIONS = 4
+# Limits for a network's sizes, which come from users' files.
+Side = Annotated[int, Meta(ge=8, le=4096)]
+CadCount = Annotated[int, Meta(ge=1, le=SURFACE_POINTS)]
+Count = Annotated[int, Meta(ge=1, le=50_000)]
+CountOrNone = Annotated[int, Meta(ge=0, le=50_000)]
+Width = Annotated[int, Meta(ge=1, le=4096)]
 
 
 class Tokens(NamedTuple):
@@ -42,7 +50,7 @@ class AlignmentNet(nn.Module, ABC):
 
     preset: ClassVar[str]
     uses_color: ClassVar[bool]
-    config: Any  # a dataclass with `image_size`, stored with the weights
+    config: Any  # a struct with `image_size`, stored with the weights
     token_count: int
 
     @abstractmethod

@@ -1,30 +1,41 @@
 """The default SPARC-Net: small enough to train and to run on two cores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import roma
 import torch
+from msgspec import Struct
 from torch import Tensor, nn
 
 from sparc_core.cad.categories import CATEGORIES, TYPICAL_SIZES
 from sparc_core.model import object_tokens as tokens_
 from sparc_core.model.inputs import Batch
-from sparc_core.model.network import AlignmentNet, Insight, Output, Tokens, scatter, spread_over
+from sparc_core.model.network import (
+    AlignmentNet,
+    CadCount,
+    Count,
+    CountOrNone,
+    Insight,
+    Output,
+    Side,
+    Tokens,
+    Width,
+    scatter,
+    spread_over,
+)
 from sparc_core.model.poses import Poses, Update
 
 DEPTH_WITHOUT_DATA = 2.5
 
 
-@dataclass(frozen=True)
-class ObjectNetConfig:
-    image_size: tuple[int, int] = (160, 120)
-    cad_points: int = 96
-    box_points: int = 160
-    context_points: int = 64
-    token_width: int = 64
-    heads: int = 12
-    width: int = 256
+class ObjectNetConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    image_size: tuple[Side, Side] = (160, 120)
+    cad_points: CadCount = 96
+    box_points: Count = 160
+    context_points: CountOrNone = 64
+    token_width: Width = 64
+    heads: Width = 12
+    width: Width = 256
 
 
 class Residual(nn.Sequential):

@@ -2,17 +2,29 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Literal
 
 import roma
 import torch
+from msgspec import Struct
 from perceiver_pytorch import Perceiver
 from torch import Tensor
 from torch.nn.functional import normalize
 
 from sparc_core.cad.categories import CATEGORIES, TYPICAL_SIZES
 from sparc_core.model.inputs import Batch
-from sparc_core.model.network import AlignmentNet, Output, Tokens, scatter, spread_over
+from sparc_core.model.network import (
+    AlignmentNet,
+    CadCount,
+    Count,
+    CountOrNone,
+    Output,
+    Side,
+    Tokens,
+    Width,
+    scatter,
+    spread_over,
+)
 from sparc_core.model.poses import Poses, Update, turn_about
 
 START_DEPTH, START_ELEVATION = 3.0, math.radians(20)
@@ -22,16 +34,15 @@ OUTLINE_POINTS, CLASS_BITS = 40, 5
 REPROJECTED, IN_BOX, CONTEXT, CAD, OUTLINE, POSE = range(6)
 
 
-@dataclass(frozen=True)
-class PaperNetConfig:
-    image_size: tuple[int, int] = (480, 360)
-    cad_points: int = 1000
-    cad_repeats: int = 3
+class PaperNetConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    image_size: tuple[Side, Side] = (480, 360)
+    cad_points: CadCount = 1000
+    cad_repeats: Literal[1, 2, 3] = 3
     reprojected: bool = True  # also sample the image where the CAD points land
-    box_points: int = 1000
-    context_points: int = 5000
-    latents: int = 128
-    width: int = 256
+    box_points: Count = 1000
+    context_points: CountOrNone = 5000
+    latents: Width = 128
+    width: Width = 256
 
 
 def perceiver(config: PaperNetConfig) -> Perceiver:

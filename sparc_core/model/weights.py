@@ -53,7 +53,14 @@ def load_net(path: Path, sampling: Mapping[str, object] | None = None) -> Alignm
             build_net(metadata["preset"], sizes).load_state_dict(tensors, assign=True)
         net = build_net(metadata["preset"], sizes)
         net.load_state_dict(tensors)
-    except (OSError, KeyError, RuntimeError, safetensors.SafetensorError, ValueError) as error:
+    except (
+        OSError,
+        KeyError,
+        RuntimeError,
+        safetensors.SafetensorError,
+        ValueError,
+        msgspec.MsgspecError,
+    ) as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"{path}: cannot read the weights: {cause}") from error
     if not all(tensor.isfinite().all() for tensor in tensors.values()):

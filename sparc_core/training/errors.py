@@ -10,9 +10,6 @@ from sparc_core.geometry.symmetry import nearest_turn
 from sparc_core.model.poses import Poses, turn_about
 from sparc_core.training.examples import Examples
 
-# The benchmark's limits: metres, degrees and mean size error.
-LIMITS = (0.2, 20.0, 0.2)
-
 
 def nearest_copy(poses: Poses, truth: Poses, fold: Tensor) -> tuple[Poses, Tensor]:
     """The truth turned by the multiple of 360° / `fold` that is nearest, and that angle.
@@ -27,7 +24,7 @@ def nearest_copy(poses: Poses, truth: Poses, fold: Tensor) -> tuple[Poses, Tenso
 
 
 def pose_errors(poses: Poses, examples: Examples) -> Tensor:
-    """(B, 3), in the order of `LIMITS`."""
+    """(B, 3), metres, degrees and mean size error, in the order of the benchmark's limits."""
     truth = examples.truth
     arrays = (part.numpy(force=True) for part in (poses.rotation, truth.rotation, examples.fold))
     degrees = truth.size.new_tensor(rotation_error(*arrays))

@@ -7,13 +7,14 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
+from sparc_core.evaluation.errors import MATCH_LIMITS
 from sparc_core.geometry import Symmetry
 from sparc_core.model.inputs import SOURCES
 from sparc_core.model.network import ROTATIONS, AlignmentNet
 from sparc_core.model.object_tokens import dot
 from sparc_core.model.poses import Poses, turn_about
 from sparc_core.model.refinement import Pass, turned_by_quarters
-from sparc_core.training.errors import LIMITS, nearest_copy, pose_errors
+from sparc_core.training.errors import nearest_copy, pose_errors
 from sparc_core.training.examples import Dice, Examples, shape_distance
 
 
@@ -57,7 +58,7 @@ def losses(step: Pass, examples: Examples, dice: Dice) -> dict[str, Tensor]:
     faces = torch.cat([offset - excess, offset + excess], 1).abs()
     turned = poses.rotation @ update.turn - target.rotation
     tilt, heading = turned[:, :, 1].norm(dim=1), turned[:, :, ::2].flatten(1).norm(dim=1)
-    limits = poses.size.new_tensor(LIMITS)
+    limits = poses.size.new_tensor(MATCH_LIMITS)
     correct = (pose_errors(poses, examples) <= limits).all(1)
     likeness = (-12 * (shape_distance(batch.shapes, batch.shape, examples.true_shape) - 0.03)).exp()
     unscaled = batch.source == SOURCES.index("estimate")

@@ -2,7 +2,10 @@
 
 from pathlib import Path
 
+import msgspec
+
 from sparc_core.assets import ALIGNER_WEIGHTS
+from sparc_core.errors import InputError
 from sparc_core.model.weights import build_net, load_net
 from sparc_core.training.alignment_task import AlignmentTask
 from sparc_core.training.config import TrainConfig
@@ -12,6 +15,12 @@ from sparc_core.training.trainer import Outcome, train
 
 
 def train_aligner(config: TrainConfig, run: Path, resume: bool = False) -> Outcome | None:
+    if config.data is None and (config.annotations or config.cads or config.validation_scenes):
+        raise InputError(
+            "--annotations, --cads and --validation-scenes describe --data: give it too"
+        )
+    if config.start_from and config.sizes:
+        raise InputError("--start-from fixes the network's sizes: leave out `sizes`")
     start = None
     if config.start_from:
         start = load_net(
@@ -21,7 +30,10 @@ def train_aligner(config: TrainConfig, run: Path, resume: bool = False) -> Outco
     loop = config.loop(recipe.fine_tuning if start else recipe.loop)
 
     def make_task() -> AlignmentTask:
-        net = start or build_net(config.preset, config.sizes)
+        try:
+            net = start or build_net(config.preset, config.sizes)
+        except msgspec.ValidationError as error:
+            raise InputError(f"sizes: {error}") from error
         sources = Sources(config, net, config.cache or run / "cache", loop.steps * loop.batch_size)
         # Weights get passed around, so they name files without the folders that those were in.
         settings = {

@@ -4,11 +4,12 @@ import cv2
 import numpy as np
 import torch
 
+from sparc_core.evaluation.errors import MATCH_LIMITS
 from sparc_core.geometry import Array
 from sparc_core.model.inputs import SOURCES, Batch
 from sparc_core.model.network import ROTATIONS, AlignmentNet
 from sparc_core.model.refinement import search
-from sparc_core.training.errors import LIMITS, pose_errors
+from sparc_core.training.errors import pose_errors
 from sparc_core.training.examples import Augmentation, ExampleSet
 from sparc_core.training.task import Validation
 
@@ -33,9 +34,9 @@ def validate(net: AlignmentNet, held_back: ExampleSet) -> Validation:
             )
     error, source = torch.cat(errors), torch.cat(sources)
     passed = {
-        "accuracy": (error <= torch.tensor(LIMITS)).all(1),
+        "accuracy": (error <= torch.tensor(MATCH_LIMITS)).all(1),
         "tight accuracy": (error <= torch.tensor(TIGHT_LIMITS)).all(1),
-        "centre within 20 cm": error[:, 0] <= LIMITS[0],
+        "centre within 20 cm": error[:, 0] <= MATCH_LIMITS.translation,
     }
     figures = {
         f"{name} ({SOURCES[kind]} depth)": round(

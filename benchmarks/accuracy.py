@@ -1,0 +1,163 @@
+"""What each part adds, on the real sets and on synthetic rooms of shapes unseen in training.
+
+SPARC_TEST_DATA=... python -m benchmarks.accuracy
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.stats import mannwhitneyu
+
+from benchmarks.rooms import HeldBackLibrary, RoomFrame, room_scenes, unnamed
+from sparc_core.alignment.aligner import USUAL_EXTRAS, Aligner
+from sparc_core.alignment.batch import align_to_file
+from sparc_core.alignment.pipeline import Pipeline
+from sparc_core.alignment.scene import View, align_scene
+from sparc_core.cad.cage import deform
+from sparc_core.cad.library import CadLibrary
+from sparc_core.cad.surface import surface_of
+from sparc_core.geometry import Array, Pose, rotation_error
+from sparc_core.options import DataOptions
+from sparc_core.records import PosedObject
+
+SETS = {
+    "scan2cad-scene": ("scannet_frames_25k", "ShapeNetCore.v2"),
+    "scannet-frames": ("posed_images", None),
+}
+# Each row's iterations, extra steps, and whether it uses all views.
+PARTS = {
+    "1 iteration": (1, (), False),
+    "3 iterations": (3, (), False),
+    "+ joint": (3, ("joint",), False),
+    "+ fit (the default)": (3, USUAL_EXTRAS, False),
+    "+ `--scene`": (3, USUAL_EXTRAS, True),
+}
+ROOMS, VIEWS, SEED = 40, 10, 3 * 10**6  # no choice was made on this seed's rooms
+Pair = tuple[PosedObject, PosedObject]  # what was found, and the truth
+
+
+def scored(predictions: Path, data: Path) -> dict[str, float]:
+    """By the scorer that comes with the data, which shares no code with ours."""
+    scorer = data.parent.parent / "tools" / "score_boxes.py"
+    return json.loads(
+        subprocess.check_output([sys.executable, scorer, predictions, data / "truth.json"])
+    )
+
+
+def box_figures(
+    root: Path, name: str, output: Path, part: str = "+ fit (the default)"
+) -> dict[str, float]:
+    (frames, cads), (iterations, extras, scene), data = SETS[name], PARTS[part], root / name
+    options = DataOptions(boxes=data / "boxes.json", cads=data / cads if cads else None)
+    pipeline = Pipeline(data / frames, options, iterations=iterations)
+    pipeline.aligner.extras = extras
+    align_to_file(pipeline, output, scene)
+    return scored(output, data)
+
+
+def aligned_pairs(
+    aligner: Aligner, scenes: Sequence[Sequence[RoomFrame]], retrieve: bool, scene: bool = False
+) -> list[Pair]:
+    pairs = []
+    for frames in scenes:
+        views = []
+        for frame in frames:
+            boxes, depth = (
+                unnamed(frame.detections) if retrieve else frame.detections,
+                frame.depth(),
+            )
+            views.append(View(frame, boxes, depth, aligner.align(frame, boxes, depth)))
+        found = align_scene(aligner, views) if scene else [view.alignments for view in views]
+        for frame, alignments in zip(frames, found, strict=True):
+            pairs += [
+                (a.result, true) for a, true in zip(alignments, frame.truth, strict=True) if a
+            ]
+    return pairs
+
+
+def within(pairs: Sequence[Pair], limits: tuple[float, float, float] = (0.2, 20, 0.2)) -> Array:
+    found, truth = (Pose.stack([each.pose for each in side]) for side in zip(*pairs, strict=True))
+    errors = [
+        np.linalg.norm(found.center - truth.center, axis=1),
+        rotation_error(found.rotation, truth.rotation, [true.symmetry for _, true in pairs]),
+        np.abs(found.size / truth.size - 1).mean(axis=1),
+    ]
+    return (np.transpose(errors) <= limits).all(axis=1)
+
+
+def surface_distance(library: CadLibrary, pair: Pair) -> float:
+    """The mean distance, both ways, from each surface's samples to the other's nearest plane."""
+    sides = []
+    for posed in pair:
+        surface, pose = surface_of(library.load(posed.cad)), posed.pose
+        normals = surface.normals / pose.size @ pose.rotation.T
+        points = pose.place(deform(surface.points, posed.shape))
+        sides.append((points, normals / np.linalg.norm(normals, axis=1, keepdims=True)))
+    gaps = []
+    for (points, _), (others, normals) in (sides, sides[::-1]):
+        distance, nearest = KDTree(others).query(points)
+        off_plane = np.abs(((points - others[nearest]) * normals[nearest]).sum(axis=1))
+        # Samples are a few centimetres apart; beyond that, a plane says nothing.
+        gaps.append(np.maximum(off_plane, distance - 0.04).mean())
+    return float(np.mean(gaps))
+
+
+def print_scores(pairs: Sequence[Pair]) -> None:
+    right, scores = within(pairs), np.array([found.score for found, _ in pairs])
+    auroc = mannwhitneyu(scores[right], scores[~right]).statistic / right.sum() / (~right).sum()
+    print(f"AUROC {auroc:.3f} over {len(pairs)} boxes")
+    for low, high in ((0, 0.3), (0.3, 0.6), (0.6, 0.9), (0.9, 1)):
+        band = (low < scores) & (scores <= high)
+        mean, share = scores[band].mean(), right[band].mean()
+        print(f"  score {low}-{high}: {band.sum()} boxes, mean {mean:.2f}, right {share:.2f}")
+
+
+def print_shape_gain(aligner: Aligner, scenes: Sequence[Sequence[RoomFrame]]) -> None:
+    """Over the boxes whose pose, with a retrieved built-in model, is right."""
+    distances = []
+    aligner.extras = USUAL_EXTRAS
+    for frame in (frame for frames in scenes for frame in frames):
+        depth = frame.depth()
+        found = aligner.align(frame, unnamed(frame.detections), depth)
+        for box, first, true in zip(frame.detections, found, frame.truth, strict=True):
+            if first and within([(first.result, true)])[0]:
+                named = replace(box, cad=first.result.cad)
+                bent = aligner.fit_shape(frame, named, depth, first.result.pose).result
+                distances.append(
+                    [surface_distance(aligner.library, (p, true)) for p in (first.result, bent)]
+                )
+    before, after = 100 * np.mean(distances, axis=0)
+    print(f"Surface distance over {len(distances)} boxes: {before:.2f} cm, bent {after:.2f} cm")
+
+
+def main() -> None:
+    root, library = Path(os.environ["SPARC_TEST_DATA"]).resolve(), HeldBackLibrary()
+    scenes, aligner = list(room_scenes(library.catalogue, ROOMS, VIEWS, SEED)), Aligner(library)
+    columns = ["scan2cad 20", "scan2cad 5", "centre", "IoU 0.5"]
+    columns += [f"{model} {limit}" for model in ("exact", "retrieved") for limit in (20, 5)]
+    print("| Part |", " | ".join(columns), "|")
+    pairs = {}
+    for part, (aligner.iterations, aligner.extras, scene) in PARTS.items():
+        with tempfile.TemporaryDirectory() as folder:
+            first, second = (box_figures(root, name, Path(folder, "a.json"), part) for name in SETS)
+        cells = [first["within_20cm_20deg_20pct"], first["within_5cm_5deg_10pct"]]
+        cells += [second["center_within_20cm"], second["iou_over_50"]]
+        for retrieve in (False, True):
+            found = pairs[part, retrieve] = aligned_pairs(aligner, scenes, retrieve, scene)
+            cells += [100 * within(found).mean(), 100 * within(found, (0.05, 5, 0.1)).mean()]
+        print("|", " | ".join([part, *(f"{cell:.1f}" for cell in cells)]), "|", flush=True)
+    for retrieve in (False, True):
+        print_scores(pairs["+ fit (the default)", retrieve])
+    print_shape_gain(aligner, scenes)
+
+
+if __name__ == "__main__":
+    main()
