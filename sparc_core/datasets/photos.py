@@ -21,6 +21,7 @@ class PhotoFrame(Frame):
     def __init__(self, path: Path, name: str, scene: str, intrinsics: str | None = None) -> None:
         self.path, self.name, self.scene = path, name, scene
         self._intrinsics = intrinsics
+        self._focal_length: float | None = None
 
     @cached_property
     def _calibration(self) -> tuple[Camera, str]:
@@ -31,19 +32,17 @@ class PhotoFrame(Frame):
 
     @property
     def camera(self) -> Camera:
-        return self._calibration[0]
+        camera, focal = self._calibration[0], self._focal_length
+        return replace(camera, fx=focal, fy=focal * camera.fy / camera.fx) if focal else camera
 
     @property
     def intrinsics_source(self) -> str:
         """One of "option", "file", "EXIF", "guess" and "adjusted"."""
-        return self._calibration[1]
+        return "adjusted" if self._focal_length else self._calibration[1]
 
-    def set_focal_length(self, pixels: float) -> None:
-        camera = self.camera
-        self._calibration = (
-            replace(camera, fx=pixels, fy=pixels * camera.fy / camera.fx),
-            "adjusted",
-        )
+    def set_focal_length(self, pixels: float | None) -> None:
+        """None goes back to the photo's own."""
+        self._focal_length = pixels
 
     @property
     def scene_from_camera(self) -> None:

@@ -23,6 +23,8 @@ from sparc_core.perception.pictures import shrunk
 from sparc_core.records import Detection
 
 _LONGEST_SIDE = 1333  # the most that a detector's own processor keeps
+# DETR was trained on 480 to 800 pixels. Furniture is large, and this halves the time.
+_DETR_SHORTER_SIDE = 600
 _SAME_OBJECT_IOU = 0.55
 _SAME_OBJECT_IOU_ACROSS_CLASSES = 0.8
 
@@ -56,8 +58,11 @@ class Detector:
         with loading(name):
             config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
             self._open_vocabulary = type(config) in MODEL_FOR_ZERO_SHOT_OBJECT_DETECTION_MAPPING
-            self._model = self._load(folder, config).to(self._device)
+            self._model = self._load(folder, config)
             self._processor = AutoProcessor.from_pretrained(folder, trust_remote_code=False)
+        self._model.to(self._device, memory_format=torch.channels_last)
+        if config.model_type == "detr":
+            self._processor.size.shortest_edge = _DETR_SHORTER_SIDE
         labels = PROMPTS if self._open_vocabulary else list(config.id2label.values())
         if not any(map(category_of, labels)):
             raise ModelError(f"{name}: none of this detector's labels is a class of furniture")

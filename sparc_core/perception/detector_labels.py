@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from sparc_core.cad.categories import CATEGORIES, find_category
+from sparc_core.cad.categories import CATEGORIES
+from sparc_core.formats import class_names
 
 # What an open-vocabulary detector is asked for.
 PROMPTS = (
@@ -10,22 +11,20 @@ PROMPTS = (
     *("chair", "monitor", "television", "sofa", "table", "desk"),
 )
 
-# From COCO, Pascal VOC, Objects365, LVIS and Open Images; letters only.
+# Labels of Objects365, LVIS and Open Images that are not everyday names.
 _LABELS = {
-    "bin": "trash trashcan trashbincan wastecontainer",
-    "bookshelf": "shelf",
-    "cabinet": "cabinetshelf cabinetry cupboard dresser nightstand wardrobe chestofdrawers",
-    "chair": "armchair stool",
-    "display": "television televisionset tvmonitor monitortv computermonitor",
-    "sofa": "loveseat studiocouch",
-    "table": "desk diningtable dinningtable coffeetable sidetable kitchentable",
+    "cabinet/shelf": "cabinet",
+    "cabinetry": "cabinet",
+    "monitor/tv": "display",
+    "shelf": "bookshelf",
+    "television_set": "display",
+    "trash bin can": "bin",
+    "waste container": "bin",
 }
-_CATEGORY_OF = {label: name for name, labels in _LABELS.items() for label in labels.split()}
 
 
 def category_of(label: str) -> str | None:
-    letters = "".join(filter(str.isalpha, label.lower()))
-    return find_category(letters) or _CATEGORY_OF.get(letters)
+    return _LABELS.get(label.lower()) or class_names.category_of(label)
 
 
 def missing_from(labels: Iterable[str]) -> tuple[str, ...]:

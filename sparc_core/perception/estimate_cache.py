@@ -1,18 +1,16 @@
 """Estimates on disk, keyed by the pixels, the camera and the model. The least used go first."""
 
 import hashlib
-import os
 import zipfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from platformdirs import user_cache_path
 
 from sparc_core.datasets.frame import DepthMap
 from sparc_core.errors import InputError
-from sparc_core.files import replacing
+from sparc_core.files import cache_folder, replacing
 from sparc_core.geometry import Array, Camera
 
 MOST_BYTES = 512 * 2**20
@@ -23,8 +21,7 @@ class EstimateCache:
     """A cache that cannot be read or written costs time, and nothing else."""
 
     def __init__(self, model: Path, most_bytes: int = MOST_BYTES) -> None:
-        root = os.environ.get("SPARC_CACHE") or user_cache_path("sparc", appauthor=False)
-        self._folder = Path(root, "depth-estimates")
+        self._folder = cache_folder("depth-estimates")
         self._most_bytes = most_bytes
         files = sorted(model.iterdir()) if model.is_dir() else [model]
         stamps = [(file.resolve(), file.stat().st_size, file.stat().st_mtime_ns) for file in files]

@@ -70,6 +70,8 @@ def test_an_option_beats_a_file_which_beats_exif(tmp_path):
     assert (by_option.intrinsics_source, by_option.camera.fy) == ("option", 77)
     by_file.set_focal_length(90)
     assert (by_file.intrinsics_source, by_file.camera.fy, by_file.camera.cx) == ("adjusted", 90, 40)
+    by_file.set_focal_length(None)
+    assert (by_file.intrinsics_source, by_file.camera.fy) == ("file", 66)
 
 
 @pytest.mark.parametrize(

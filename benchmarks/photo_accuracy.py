@@ -1,0 +1,142 @@
+"""Accuracy on raw ScanNet frames for each source of depth and of boxes, as Markdown tables.
+
+SPARC_TEST_DATA=... python -m benchmarks.photo_accuracy [DEPTH MODEL]
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image
+
+from sparc_core.alignment.pipeline import Pipeline
+from sparc_core.datasets.frame import DepthMap, Frame
+from sparc_core.formats.predictions import write_predictions
+from sparc_core.geometry import Array, Box
+from sparc_core.geometry.depth import resample
+from sparc_core.options import DataOptions
+from sparc_core.records import Detection, Predictions
+from sparc_core.training.depth_examples import scanned_example
+from sparc_core.training.depth_losses import depth_metrics, normal_metrics
+
+POINTS = 500
+COLUMNS = ("Depth", "Boxes", "Found", "≤ 20 cm", "IoU ≥ 0.25", "IoU ≥ 0.5", "Median cm", "AbsRel")
+MEASURES = ("center_within_20cm", "iou_over_25", "iou_over_50", "median_cm")
+Depth = Callable[[Frame, Sequence[Detection]], DepthMap]
+
+
+def copy_frames(source: Path, target: Path, points: int) -> Path:
+    """With only so many pixels of each depth image; with none, without the files."""
+    rng = np.random.default_rng(0)
+    for file in sorted(source.glob("*/*")):
+        copy = target / file.relative_to(source)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        if file.suffix != ".png":
+            shutil.copyfile(file, copy)
+        elif points:
+            dense = np.array(Image.open(file))
+            dense.flat[rng.permutation(np.flatnonzero(dense))[points:]] = 0
+            Image.fromarray(dense).save(copy)
+    return target
+
+
+def overlap(a: Box, b: Box) -> float:
+    common = np.prod((np.minimum(a[2:], b[2:]) - np.maximum(a[:2], b[:2])).clip(0))
+    return common / (sum((x2 - x1) * (y2 - y1) for x1, y1, x2, y2 in (a, b)) - common)
+
+
+def numbered(found: Sequence[Detection], labelled: Sequence[Detection]) -> list[Detection]:
+    """Each detection takes the number of the labelled box of its class that it covers, if any."""
+    free, result = list(labelled), []
+    for each in found:
+        peers = [box for box in free if box.category == each.category]
+        best = max(peers, key=lambda box: overlap(box.box, each.box), default=None)
+        match = best if best and overlap(best.box, each.box) >= 0.5 else None
+        free = [box for box in free if box is not match]
+        result.append(replace(each, box_id=match and match.box_id))
+    return result
+
+
+def at_size_of(values: Array, depth: DepthMap) -> torch.Tensor:
+    return torch.from_numpy(resample(values, depth.camera.width, depth.camera.height))
+
+
+def main(depth_model: str = "builtin") -> None:
+    root = Path(os.environ["SPARC_TEST_DATA"]).resolve()
+    data, scorer = root / "scannet-frames", root.parent / "tools" / "score_boxes.py"
+    options = DataOptions(boxes=data / "boxes.json", depth_model=depth_model)
+    dense = Pipeline(data / "posed_images", options)
+    frames = [frame for frame in dense.dataset if dense.detections(frame)]
+    truth = {frame.name: each.truth for frame in frames if (each := scanned_example(frame))}
+    labelled = {frame.name: dense.detections(frame) for frame in frames}
+    detected = {f.name: numbered(dense.detector.detect(f), labelled[f.name]) for f in frames}
+
+    with tempfile.TemporaryDirectory() as folder:
+        thinned = copy_frames(data / "posed_images", Path(folder, "sparse"), POINTS)
+        bare = Pipeline(copy_frames(data / "posed_images", Path(folder, "bare"), 0), options)
+        both, alone = (
+            Pipeline(thinned, options),
+            Pipeline(thinned, replace(options, depth="sensor")),
+        )
+
+        def scaled(frame: Frame, best: bool) -> DepthMap:
+            depth, true = bare.depth_source.depth(frame), truth[frame.name]
+            ratios = (true.metres / at_size_of(depth.metres, true).numpy())[true.metres > 0]
+            scale = np.median(ratios) if best else 1
+            return replace(depth, metres=depth.metres * scale, source="anchored")
+
+        rows: dict[str, tuple[Pipeline, Depth]] = {
+            "Sensor": (dense, dense.depth),
+            f"{POINTS} points, alone": (alone, alone.depth),
+            f"{POINTS} points and `{depth_model}`": (both, both.depth),
+            f"`{depth_model}`": (bare, bare.depth),
+            "… at the network's own scale": (bare, lambda frame, _: scaled(frame, False)),
+            "… at each frame's best scale": (bare, lambda frame, _: scaled(frame, True)),
+        }
+        print("|", " | ".join(COLUMNS), "|\n" + "|---" * len(COLUMNS) + "|")
+        for name, (pipeline, depth_of) in rows.items():
+            for source, boxes in (("labelled", labelled), ("detector", detected)):
+                if name.startswith("…") and boxes is detected:
+                    continue
+                predictions, errors, file = Predictions(), [], Path(folder, "predictions.json")
+                for frame in (each for each in pipeline.dataset if boxes.get(each.name)):
+                    depth, true = depth_of(frame, boxes[frame.name]), truth[frame.name]
+                    found = dense.aligner.align(frame, boxes[frame.name], depth)
+                    kept = [each.result for each in found if each]
+                    predictions.frames[frame.name] = [
+                        each for each in kept if each.box_id is not None
+                    ]
+                    pair = at_size_of(depth.metres, true), torch.from_numpy(true.metres)
+                    errors.append(depth_metrics(*pair)["abs_rel"])
+                write_predictions(file, predictions)
+                command = [sys.executable, scorer, file, data / "truth.json"]
+                score = json.loads(subprocess.check_output(command))
+                cells = [name, source, f"{score['predicted']}/{score['boxes']}"]
+                cells += [*(str(score.get(key)) for key in MEASURES), f"{np.mean(errors):.3f}"]
+                print("|", " | ".join(cells), "|", flush=True)
+
+    measures = []
+    for frame in frames:
+        depth, true = dense.depth_source.estimate(frame), truth[frame.name]
+        measures.append(
+            depth_metrics(at_size_of(depth.metres, true), torch.from_numpy(true.metres))
+        )
+        if depth.normals is not None:
+            measures[-1] |= normal_metrics(
+                at_size_of(depth.normals, true), torch.tensor(true.normals)
+            )
+    print(f"\n| `{depth_model}` on {len(frames)} frames | Mean |\n|---|---|")
+    for key in measures[0]:
+        print(f"| {key} | {np.mean([each[key] for each in measures]):.3f} |")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
