@@ -63,13 +63,26 @@ def _until_shown(
     app: Any, act: Callable[[int], object], done: Callable[[], object], count: int
 ) -> float:
     """The median milliseconds from an input until its result has been painted."""
-    times = []
+    from PySide6.QtCore import QEvent, QObject
+
+    times, shown = [], []
+
+    class Watcher(QObject):
+        def eventFilter(self, window: Any, event: QEvent) -> bool:
+            if event.type() != QEvent.Type.UpdateRequest or not done():
+                return False
+            window.event(event)  # paints every view that has changed, and flushes to the screen
+            shown.append(time.perf_counter())
+            return True
+
+    watcher = Watcher()
+    app.window.installEventFilter(watcher)
     for number in range(count):
+        shown.clear()
         began = time.perf_counter()
         act(number)
-        app.wait(done, pause=0.0005)
-        app.wait(lambda: True)
-        times.append(1000 * (time.perf_counter() - began))
+        app.wait(lambda: shown, pause=0.0005)
+        times.append(1000 * (shown[0] - began))
         if not app.session.dragging:
             app.settle()
     return statistics.median(times)

@@ -26,6 +26,7 @@ class Command:
     short: str = ""  # for a button, where the title is too long
     starts_group: bool = False
     on_sheet: bool = True
+    repeats: bool = True  # while its key is held down
 
 
 class Actions(dict[str, QAction]):
@@ -39,6 +40,7 @@ class Actions(dict[str, QAction]):
             action = self[command.id] = QAction(command.title, window)
             action.setObjectName(command.id)
             action.setShortcuts([QKeySequence(keys) for keys in command.keys.split()])
+            action.setAutoRepeat(command.repeats and command.checked is None)
             action.setCheckable(command.checked is not None)
             action.setIconText(command.short or command.title.rstrip("…"))
             keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)

@@ -78,6 +78,8 @@ def run(
     handlers = {
         n: signal.signal(n, lambda *_: window.close()) for n in (signal.SIGINT, signal.SIGTERM)
     }
+    notes = _Notes(window)
+    logging.getLogger("sparc_core").addHandler(notes)
     idle_ticks = 0
 
     def tick() -> None:
@@ -99,12 +101,25 @@ def run(
     app.exec()
     timer.stop()
     sys.excepthook = hook
+    logging.getLogger("sparc_core").removeHandler(notes)
     for number, handler in handlers.items():
         signal.signal(number, handler)
     status = int(screenshot is not None and any(notice.failure for notice in notices))
     if any(worker.running for worker in session.workers):
         os._exit(status)  # all is saved, and a download or an import cannot be interrupted
     return status
+
+
+class _Notes(logging.Handler):
+    """What the core has to tell, such as boxes that it skipped, shows in the banner too."""
+
+    def __init__(self, window: Window) -> None:
+        super().__init__(logging.WARNING)
+        self._window = window
+
+    def emit(self, record: logging.LogRecord) -> None:
+        notice = Notice(record.getMessage(), failure=False)
+        self._window.bench.session.loader.post(lambda: self._window.banner.add(notice))
 
 
 def _save_picture(window: Window, path: Path) -> None:

@@ -92,12 +92,17 @@ def _edit(bench: Workbench) -> Iterator[Command]:
         return lambda: session.set_tool(Tool.SELECT) if session.tool is which else begin()
 
     yield new(
-        "undo", "Undo", session.undo, "Ctrl+Z", "undo", needs=lambda: session.history.undoable
+        "undo",
+        "Undo",
+        partial(bench.travel, False),
+        "Ctrl+Z",
+        "undo",
+        needs=lambda: session.history.undoable,
     )
     yield new(
         "redo",
         "Redo",
-        session.redo,
+        partial(bench.travel, True),
         "Ctrl+Shift+Z Ctrl+Y",
         "redo",
         needs=lambda: session.history.redoable,
@@ -195,8 +200,8 @@ def _object(window: "Window") -> Iterator[Command]:
     bench = window.bench
     session, editor = bench.session, bench.editor
     new = _menu("Object", lambda: session.selection)
-    yield new("accept", "Accept", bench.confirm, "Return Enter", "check")
-    yield new("reject", "Reject", bench.refuse, "Backspace", "close")
+    yield new("accept", "Accept", bench.confirm, "Return Enter", "check", repeats=False)
+    yield new("reject", "Reject", bench.refuse, "Backspace", "close", repeats=False)
     yield new("reopen", "Mark as not reviewed", partial(editor.review, State.PROPOSED))
     yield new(
         "accept-all",

@@ -99,16 +99,12 @@ class Window(QMainWindow):
         self.tabs.addTab(self.shape, "Shape")
         self.tabs.addTab(self.depth_panel, "Depth")
         self.tabs.addTab(self.results, "Results")
-        self._dock("Frames", self.browser, _LEFT)
-        self._dock("Objects", self.objects, _RIGHT)
-        self._dock("Pose", self.inspector, _RIGHT)
-        self._dock("Details", self.tabs, _RIGHT)
-        screen = QGuiApplication.primaryScreen().availableSize()
-        self.resize(QSize(1600, 1000).boundedTo(screen))
-        docks = self.docks
-        self.resizeDocks([docks["Objects"], docks["Details"]], [320, 340], Qt.Orientation.Vertical)
-        self.resizeDocks([*docks.values()], [190, 330, 330, 330], Qt.Orientation.Horizontal)
-        self._first_layout = self.saveState(LAYOUT_VERSION)
+        self._dock("Frames", self.browser)
+        self._dock("Objects", self.objects)
+        self._dock("Pose", self.inspector)
+        self._dock("Details", self.tabs)
+        self._place_docks()
+        self.resize(QSize(1600, 1000).boundedTo(QGuiApplication.primaryScreen().availableSize()))
         restorers = {
             "geometry": self.restoreGeometry,
             "panels": lambda state: self.restoreState(state, LAYOUT_VERSION),
@@ -119,17 +115,21 @@ class Window(QMainWindow):
             if isinstance(state := self.settings.value(key), QByteArray):
                 restore(state)
 
-    def _dock(self, title: str, panel: QWidget, area: Qt.DockWidgetArea) -> None:
+    def _dock(self, title: str, panel: QWidget) -> None:
         dock = self.docks[title] = QDockWidget(title, self)
         dock.setObjectName(title)
         dock.setWidget(panel)
-        self.addDockWidget(area, dock)
         self.commands.menu("View/Panels").addAction(dock.toggleViewAction())
+
+    def _place_docks(self) -> None:
+        for title, dock in self.docks.items():
+            dock.setFloating(False)
+            self.addDockWidget(_LEFT if title == "Frames" else _RIGHT, dock)
+            dock.show()
 
     def _connect(self) -> None:
         session, actions = self.bench.session, self.commands
         session.changed.connect(actions.refresh)
-        session.thinker.busy_changed.connect(actions.refresh)
         session.noticed.connect(self.banner.add)
         session.opening.connect(self.banner.withdraw)
         session.saved.connect(self._follow_file)
@@ -138,6 +138,8 @@ class Window(QMainWindow):
         recent.aboutToShow.connect(partial(self.files.fill_recent, recent, actions["forget"]))
         self.object_menu = QMenu(self)
         self.object_menu.addActions([actions[id] for id in _CONTEXT_MENU])
+        for view in self.views.all:
+            view.menu_wanted.connect(self.object_menu.popup)
         self.objects.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.objects.list.customContextMenuRequested.connect(
             lambda point: self.object_menu.popup(self.objects.list.mapToGlobal(point))
@@ -149,7 +151,12 @@ class Window(QMainWindow):
     @property
     def idle(self) -> bool:
         """Whether everything that was asked for is on show."""
-        timers = self.views.scene.lag, self.gallery.pause, self.results.pause
+        timers = (
+            self.bench.session.afterwards,
+            self.views.scene.lag,
+            self.gallery.pause,
+            self.results.pause,
+        )
         busy = any(worker.busy for worker in self.bench.session.workers)
         return not busy and not any(timer.isActive() for timer in timers)
 
@@ -164,7 +171,11 @@ class Window(QMainWindow):
         self.set_theme(self.theme)
 
     def reset_panels(self) -> None:
-        self.restoreState(self._first_layout, LAYOUT_VERSION)
+        self._place_docks()
+        docks = list(self.docks.values())
+        self.resizeDocks(docks, [d.sizeHint().width() for d in docks], Qt.Orientation.Horizontal)
+        for bar in self.findChildren(QToolBar):
+            bar.show()
         self.views.reset()
 
     def show_keys(self) -> None:

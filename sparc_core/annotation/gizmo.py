@@ -15,7 +15,7 @@ GRAB_PIXELS = 9
 FARTHEST_DRAG = 20.0  # metres; near the horizon a pixel is any distance
 _END_ON = 0.94  # an axis that points so nearly at the viewer cannot be dragged along
 _EDGE_ON = 0.2
-_CIRCLE = np.linspace(0, 2 * np.pi, 49)[:, None]
+_CIRCLE = np.linspace(0, 2 * np.pi, 41)[:, None]
 
 Drag = Callable[[Array], Pose]
 """The pose for each pixel that the pointer reaches."""

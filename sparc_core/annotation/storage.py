@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from copy import copy
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
@@ -58,10 +59,12 @@ class ProjectWriter:
 
     def snapshot(self, project: Project) -> Callable[[], None]:
         """A function, for any one thread at a time, that saves the project as it is now."""
-        source = _source(project, self._folder)
+        settings = copy(project)  # of which only the source is read later
+        settings.meshes = dict(project.meshes)
         objects, boxes, notes = dict(project.objects), dict(project.sightings), dict(project.notes)
 
         def write() -> None:
+            source = _source(settings, self._folder)
             parts = [
                 b'{"format": "%s", "version": %d' % (schema.FORMAT.encode(), schema.VERSION),
                 b'"source": ' + msgspec.json.format(msgspec.json.encode(source), indent=1),

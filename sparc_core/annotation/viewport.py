@@ -70,11 +70,10 @@ class Viewport:
     def metres_per_pixel(self, point: Array) -> float:
         return float(self.homogeneous(point)[3] * np.linalg.norm(self._inverse[:3, 0]))
 
-    @property
+    @cached_property
     def axes(self) -> Array:
         """Rows: the view's right, down and ahead."""
-        right, down = unit(self._inverse[:3, :2].T)
-        return np.stack([right, down, np.cross(right, down)])
+        return unit(np.vstack([self._inverse[:3, :2].T, self.matrix[2, :3]]))
 
     @cached_property
     def _inverse(self) -> Array:

@@ -8,7 +8,7 @@ from PySide6.QtCore import QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 from PySide6.QtWidgets import QApplication, QLineEdit, QVBoxLayout, QWidget
 
-from sparc_core.annotation.project import State
+from sparc_core.annotation.project import Change, State
 from sparc_core.datasets.frame import Frame
 from sparc_core.perception.pictures import shrunk
 from sparc_gui import theme
@@ -136,12 +136,19 @@ class Browser(QWidget):
         self.filter.returnPressed.connect(self.filter.clearFocus)
         bench.session.opened.connect(self._fill)
         bench.session.changed.connect(self._follow)
-        bench.session.edited.connect(self._repaint)
+        bench.session.edited.connect(self._follow_edit)
+        self._states: object = None
+
+    def _follow_edit(self, change: Change) -> None:
+        """Most edits only move the object that the last one moved, which shows nowhere here."""
+        states = [(id, item and item.state) for id, item in change.objects.items()]
+        if change.sightings or states != self._states:
+            self._states = states
+            self._repaint()
 
     def _repaint(self) -> None:
-        if not self._bench.session.dragging:
-            self.scenes.viewport().update()
-            self.frames.viewport().update()
+        self.scenes.viewport().update()
+        self.frames.viewport().update()
 
     def _follow(self) -> None:
         navigator = self._bench.navigator

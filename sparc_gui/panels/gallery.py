@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 from PySide6.QtCore import QRect, QSize, QTimer
-from PySide6.QtGui import QImage, QPainter, QShowEvent
+from PySide6.QtGui import QImage, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QListView, QVBoxLayout, QWidget
 
 from sparc_core.annotation.project import UpAxis
@@ -36,11 +36,14 @@ class ModelGrid(PaintedList):
         self.scores: dict[str, float] = {}
         self._thumbnails: OrderedDict[str, QImage] = OrderedDict()
         self._layer = Layer()
-        self._drew = False
+        self._drew = self.lacks_thumbnails = False
         self.setFlow(QListView.Flow.LeftToRight)
         self.setWrapping(True)
         self.picked.connect(lambda cad: bench.attempt(bench.editor.set_model, cad))
         bench.session.opened.connect(self._thumbnails.clear)
+
+    def sizeHint(self) -> QSize:
+        return QSize(4 * self.row_size().width() + 14, 280)
 
     def row_size(self) -> QSize:
         return QSize(76, 80)
@@ -48,6 +51,10 @@ class ModelGrid(PaintedList):
     def is_current(self, row: str) -> bool:
         item = self._session.selected
         return item is not None and item.posed.cad == row
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        self.lacks_thumbnails = False
+        super().paintEvent(event)
 
     def paint_row(self, painter: QPainter, rect: QRect, row: str) -> None:
         if image := self._thumbnail(row):
@@ -64,6 +71,7 @@ class ModelGrid(PaintedList):
         if cad not in self._thumbnails:
             item, mesh = self._session.selected, self._session.meshes.get(cad, later=True)
             if item is None or mesh is None or mesh is MISSING or self._drew:
+                self.lacks_thumbnails |= mesh is None
                 return None
             # One for each turn of the event loop, so that the window stays quick.
             self._drew = True
@@ -99,6 +107,7 @@ class Gallery(QWidget):
         for widget in (self.problem, self.up_axis, self.grid):
             layout.addWidget(widget)
         self._asked: object = None
+        self._cad: str | None = None
         self.pause = QTimer(self, singleShot=True, interval=_PAUSE_MILLISECONDS)
         self.pause.timeout.connect(self._rank)
         bench.session.changed.connect(self._follow)
@@ -139,7 +148,8 @@ class Gallery(QWidget):
             self.grid.set_rows([])
             if self.isVisible():
                 self.pause.start()
-        if not session.dragging:
+        if (cad := item and item.posed.cad) != self._cad or self.grid.lacks_thumbnails:
+            self._cad = cad
             self.grid.viewport().update()
 
     def _rank(self, then: int = 0) -> None:

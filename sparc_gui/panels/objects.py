@@ -34,8 +34,8 @@ class ObjectList(PaintedList):
         self._errors: dict[int, tuple[SceneObject, Errors | None]] = {}
         self.picked.connect(self._select)
         self.doubleClicked.connect(lambda at: bench.navigator.go_to_object(self.rows[at.row()]))
-        bench.session.changed.connect(self._follow)
-        bench.session.thinker.busy_changed.connect(self._follow)
+        bench.session.afterwards.timeout.connect(self._follow)
+        bench.session.thinker.busy_changed.connect(lambda: self.rows or self._follow())
         bench.session.opened.connect(self._errors.clear)
 
     def _select(self, item: SceneObject) -> None:

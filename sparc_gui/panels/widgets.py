@@ -215,6 +215,9 @@ class PaintedList(QListView):
         if row in self.rows:
             self.scrollTo(self._model.index(self.rows.index(row)))
 
+    def sizeHint(self) -> QSize:
+        return QSize(180, 240)
+
     def row_size(self) -> QSize:
         return QSize(60, self.fontMetrics().height() + 12)
 

@@ -1,6 +1,5 @@
 """The network's proposals: for the frame on show and for a drawn box."""
 
-import gc
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -104,6 +103,10 @@ class Automation:
             result = aligned.result
             if result.problem:
                 self._session.noticed.emit(Notice(f"{result.problem}. Press B to draw boxes."))
+            elif result.searched and not (pipeline.options.boxes or pipeline.options.annotations):
+                missing = ", ".join(pipeline.detector.missing)
+                blind = f"The detector cannot find: {missing}. " * bool(missing)
+                session.said.emit(f"{blind}Press B to draw a box that is missing.")
             self.record(result)
             then(aligned)
             session.project.apply(assistant.notes_of(session.project, [result]))
@@ -120,12 +123,8 @@ class Automation:
             text = f"Downloading {name}: {done >> 20} of {total >> 20} MB"
             self._session.thinker.post(partial(self._session.said.emit, text))
 
-        loaded = len(vars(pipeline))
         with reporting_downloads(downloading):
-            result = assistant.align_frame(pipeline, task)
-        if len(vars(pipeline)) > loaded:  # a network, whose modules need no garbage collection
-            gc.freeze()
-        return result
+            return assistant.align_frame(pipeline, task)
 
     def record(self, result: FrameResult, scene: bool = False) -> None:
         session = self._session

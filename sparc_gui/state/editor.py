@@ -245,6 +245,7 @@ class Editor:
         return Detection(box, item.posed.category, cad=item.posed.cad)
 
     def _finish(self, asked: SceneObject, change: Change, gesture: Hashable | None = None) -> None:
-        """An answer is dropped if the object has been edited since the question."""
-        if self._session.project.objects.get(asked.id) is asked:
+        """An answer is dropped if a person has edited the object since the question."""
+        now = self._session.project.objects.get(asked.id)
+        if now is asked or (now and now.state is asked.state is State.PROPOSED):
             self._session.do(change, gesture)

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from sparc_core.alignment.pipeline import Pipeline
 from sparc_core.alignment.trace import Hold
@@ -70,6 +70,9 @@ class Session(QObject):
         self.workers = (self.loader, self.thinker, self.chores, self.writer)
         for worker in self.workers:
             worker.failed.connect(self.report)
+        # Fires a moment after `changed`, for what can wait until the picture is on the screen.
+        self.afterwards = QTimer(self, singleShot=True, interval=70)
+        self.changed.connect(lambda: self.afterwards.isActive() or self.afterwards.start())
         self.is_open = False
         self.look, self.hold, self.tool = Look(), Hold(), Tool.SELECT
         self.dragging = False
@@ -168,25 +171,19 @@ class Session(QObject):
         self.project.apply(change)
         self._after(change)
 
-    def undo(self) -> None:
-        self._travel("Undid", self.history.undo())
-
-    def redo(self) -> None:
-        self._travel("Redid", self.history.redo())
+    def travel(self, forward: bool) -> SceneObject | None:
+        """Redo or undo. Returns the object, if just one was changed."""
+        change = self.history.redo() if forward else self.history.undo()
+        self.timeline.rewind()
+        self._after(change)
+        items = [item for item in change.objects.values() if item]
+        item = items[0] if len(items) == 1 else None
+        of = f" ({item.label})" if item else ""
+        self.said.emit(f"{'Redid' if forward else 'Undid'}: {change.label}{of}")
+        return item
 
     def abandon(self, gesture: Hashable) -> None:
         self._after(self.history.abandon(gesture))
-
-    def _travel(self, verb: str, change: Change) -> None:
-        self.timeline.rewind()
-        items = [item for item in change.objects.values() if item]
-        if len(items) == 1:
-            self.selection = [items[0].id]
-        self._after(change)
-        self.said.emit(
-            f"{verb}: {change.label}"
-            + (f" ({items[0].label})" * (len(items) == 1) if items else "")
-        )
 
     def _after(self, change: Change) -> None:
         if change:

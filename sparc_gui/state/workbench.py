@@ -27,6 +27,16 @@ class Workbench:
         self.playback = Playback(session)
         self.comparisons = Comparisons(session)
 
+    def travel(self, forward: bool) -> None:
+        """Redo or undo, and show the object that has changed."""
+        session, view = self.session, self.session.view
+        if item := session.travel(forward):
+            here = view and (item.scene, item.frame) == view.space
+            if view and here and (item.id in session.selection or item in session.visible(view)):
+                session.select(item.id)
+            else:
+                self.navigator.go_to_object(item)
+
     def confirm(self) -> None:
         """Enter means "this is right", whatever is being done."""
         if self.session.tool is Tool.PAIRS:

@@ -17,6 +17,7 @@ class ViewArea(QSplitter):
         self.photo, self.second = PhotoView(bench), PhotoView(bench, second=True)
         self.scene = SceneView(bench)
         self.sides = {title: OrthographicView(bench, self.subject, title) for title in DIRECTIONS}
+        self.all = self.photo, self.second, self.scene, *self.sides.values()
         self._photos, self.strip = QSplitter(childrenCollapsible=False), QSplitter()
         for photo in (self.photo, self.second):
             self._photos.addWidget(photo)
@@ -34,7 +35,7 @@ class ViewArea(QSplitter):
         self.strip.setSizes([3400, 2200, 2200, 2200])
 
     def fit(self) -> None:
-        for view in (self.photo, self.second, self.scene, *self.sides.values()):
+        for view in self.all:
             view.fit()
 
     def _follow(self) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
@@ -39,6 +39,7 @@ class Gesture:
 
 
 class Canvas(QWidget):
+    menu_wanted = Signal(QPoint)
     ring_radius = 54.0
     arrows = True
 
@@ -50,6 +51,7 @@ class Canvas(QWidget):
         self._pressed = self._last = np.zeros(2)
         self._lit: Handle | None = None
         self.setMouseTracking(True)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)  # a right drag pans
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMinimumSize(120, 110)
@@ -164,7 +166,7 @@ class Canvas(QWidget):
         pose, color = session.shown(item).pose, object_color(item.id)
         for id in session.selection:
             boxed = session.shown(session.project.objects[id]).pose
-            painting.draw_cuboid(painter, viewport, boxed, QColor(*object_color(id), 230))
+            painting.draw_cuboid(painter, viewport, boxed, QColor(*object_color(id)).lighter(130))
         handles = self.handles()
         if self._gesture and self._gesture.edits and self._gesture.dragged:
             handles = [each for each in handles if self._lit and each.name == self._lit.name]
@@ -237,6 +239,8 @@ class Canvas(QWidget):
             self._gesture = self.begin(pixel, event, viewport)
         else:
             self._gesture = Gesture(lambda now: self.pan(now - self._last))
+            if event.button() == Qt.MouseButton.RightButton:
+                self._gesture.click = lambda: self._ask_for_menu(pixel)
         self.session.dragging = True
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -259,6 +263,13 @@ class Canvas(QWidget):
         else:
             self.bench.attempt(gesture.click)
         self.session.changed.emit()
+
+    def _ask_for_menu(self, pixel: Array) -> None:
+        model, _ = self.pick(pixel) or (None, None)
+        if model and model.id and not model.selected:
+            self.session.select(model.id)
+        if self.session.selection:
+            self.menu_wanted.emit(self.mapToGlobal(QPointF(*pixel).toPoint()))
 
     def _cancel(self) -> None:
         if gesture := self._gesture:

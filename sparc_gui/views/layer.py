@@ -78,10 +78,11 @@ class Layer:
         if not self._canvases or self._canvases[0].size().toTuple() != size:
             self._canvases = [gl.canvas(*size), gl.canvas(*size)]
         kept, final = self._canvases
-        if still_key != self._still_key:
+        if still and (still_key != self._still_key or not moving):
             gl.begin(kept)
             gl.draw(still, 1, viewport, style)
-        gl.begin(final, under=kept)
+        if moving or not still:
+            gl.begin(final, under=kept if still else None)
         gl.draw(moving, len(still) + 1, viewport, style)
         picture = Picture(*gl.read(), [*still, *moving], viewport)
         _finish(picture, outline, hidden_by)

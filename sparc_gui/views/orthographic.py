@@ -1,6 +1,5 @@
 """The selected object from the top, the front and the side, against the depth points near it."""
 
-import cv2
 import numpy as np
 from PySide6.QtCore import QObject, QPointF, QTimer
 from PySide6.QtGui import QColor, QImage, QPainter
@@ -21,7 +20,7 @@ DIRECTIONS = {
     "Front": (np.array([[-1, 0, 0], [0, -1, 0], [0, 0, 1]]), 2),
     "Side": (np.array([[0, 0, 1], [0, -1, 0], [1, 0, 0]]), 0),
 }
-OTHER_FRAMES = 5
+OTHER_FRAMES = 4
 _MARGIN = 0.08  # metres in front of and behind the box, whose points still show
 _SETTLE_MILLISECONDS = 450
 
@@ -33,7 +32,8 @@ class Subject(QObject):
         super().__init__()
         self._session = bench.session
         self.pose: Pose | None = None
-        self.clouds: list[Array] = []  # in the box's axes: from other frames, then from this one
+        self.points = np.empty((0, 3), np.float32)  # near it, in its box's axes
+        self.revision = 0
         self._id: int | None = None
         self._others: list[Array] = []
         self._views: object = None
@@ -47,10 +47,11 @@ class Subject(QObject):
         if item is None:
             self.pose = self._id = self._views = None
         elif item.id != self._id or views != self._views:
-            self._others = self._others if item.id == self._id else []
+            if item.id != self._id:
+                self._others = []
+                self._load_others(item.id)
             self._id, self._views = item.id, views
             self._frame(item.pose)
-            self._load_others(item.id)
         elif item.pose != self.pose:
             self._timer.start()
 
@@ -61,20 +62,18 @@ class Subject(QObject):
 
     def _frame(self, pose: Pose) -> None:
         session, self.pose = self._session, pose
-        own, second = (view.points if view else None for view in (session.view, session.second))
-        groups = [*self._others, second], [own]
+        views = filter(None, (session.view, session.second))
+        clouds = [*self._others, *(view.points for view in views if view.points is not None)]
+        points = np.concatenate([self.points[:0], *clouds])
+        local = (points - pose.center.astype("f4")) @ pose.rotation.astype("f4")
         reach = float(pose.size.max()) + 0.5
-        self.clouds = []
-        for group in groups:
-            points = np.concatenate([np.empty((0, 3), "f4"), *(p for p in group if p is not None)])
-            local = (points - pose.center.astype("f4")) @ pose.rotation.astype("f4")
-            self.clouds.append(local[np.einsum("ij,ij->i", local, local) < 2 * reach**2])
+        self.points = local.compress(np.einsum("ij,ij->i", local, local) < 1.5 * reach**2, axis=0)
+        self.revision += 1
 
     def _load_others(self, id: int) -> None:
         """Other frames with a box on the object show the sides that this one cannot."""
         session, pipeline = self._session, self._session.pipeline
-        shown = session.view.name if session.view else None
-        names = [seen.frame for seen in session.project.sightings_of(id) if seen.frame != shown]
+        names = [seen.frame for seen in session.project.sightings_of(id)]
         names = names[:: len(names) // OTHER_FRAMES + 1]
 
         def load() -> list[Array]:
@@ -141,12 +140,12 @@ class OrthographicView(Canvas):
         item = self.session.selected
         assert item is not None
         style = Style.COORDINATES if self.session.look.style is Style.COORDINATES else Style.SHADED
-        self.paint_models(painter, viewport, self.layer, self.models([item], 0.5), style)
+        painter.drawImage(0, 0, self._points_image())
+        self.paint_models(painter, viewport, self.layer, self.models([item], 0.3), style)
         truth = self.bench.comparisons.truth_of(item) if self.session.look.truth else None
         if truth:
             ghosts = self.ghosts([truth], TRUTH_COLOR, 0.0)
             self.paint_models(painter, viewport, self._truth_layer, ghosts)
-        painter.drawImage(0, 0, self._points_image())
 
     def paint_marks(self, painter: QPainter, viewport: Viewport) -> None:
         across, down = np.abs(self._axes[:2]) @ self.bench.editor.item.pose.size
@@ -157,27 +156,25 @@ class OrthographicView(Canvas):
 
     def _points_image(self) -> QImage:
         subject, ink = self._subject, self.palette().text().color()
-        key = id(subject.clouds), subject.pose, self.device_size, self._zoom, *self._shift, ink
+        key = subject.revision, self.size(), self._zoom, *self._shift, ink
         if key != self._points_key:
             self._points_key, self._pixels = key, self._scatter(ink)
         height, width = self._pixels.shape
-        image = QImage(self._pixels.data, width, height, QImage.Format.Format_ARGB32)
-        image.setDevicePixelRatio(self.devicePixelRatioF())
-        return image
+        return QImage(self._pixels.data, width, height, QImage.Format.Format_ARGB32)
 
     def _scatter(self, ink: QColor) -> Array:
-        """This frame's points are strongest; those of other frames, and the floor's, are faint."""
-        pose, ratio = self._subject.pose, self.devicePixelRatioF()
+        """Brighter where more points fall, so that a surface seen edge-on shows as a line."""
+        pose = self._subject.pose
         assert pose is not None
-        width, height = self.device_size
-        alpha = np.zeros((height, width), np.uint8)
-        middle = np.array([width, height]) / 2 + self._shift * ratio
-        for points, strength in zip(self._subject.clouds, (90, 235), strict=True):
-            points = points[np.abs(points[:, self._along]) < pose.size[self._along] / 2 + _MARGIN]
-            x, y = (points @ self._axes[:2].T * self._scale(pose) * ratio + middle).astype(int).T
-            inside = (x >= 0) & (x < width) & (y >= 0) & (y < height)
-            floor = (points[:, 1] < 0.05 - pose.size[1] / 2) & (self.title == "Top")
-            values = np.where(floor, strength // 5, strength).astype(np.uint8)
-            np.maximum.at(alpha, (y[inside], x[inside]), values[inside])
-        dots = cv2.dilate(alpha, np.ones((round(ratio),) * 2, np.uint8))
-        return dots.astype(np.uint32) << 24 | ink.rgb() & 0xFFFFFF
+        width, height = self.width(), self.height()
+        points = self._subject.points
+        middle = np.array([[width], [height]], "f4") / 2 + self._shift[:, None].astype("f4")
+        x, y = np.floor(self._axes[:2].astype("f4") * self._scale(pose) @ points.T + middle)
+        inside = np.abs(points[:, self._along]) < float(pose.size[self._along]) / 2 + _MARGIN
+        inside &= (x >= 0) & (x < width) & (y >= 0) & (y < height)
+        floor = (points[:, 1] < 0.05 - pose.size[1] / 2) & (self.title == "Top")
+        cells = y[inside].astype(int) * width + x[inside].astype(int)
+        counts = np.bincount(cells, np.where(floor[inside], 0.02, 1), width * height)
+        crowded = np.percentile(counts[counts >= 1], 95) if counts.max() >= 1 else 1
+        alpha = (255 * np.sqrt(np.minimum(counts / crowded, 1))).astype(np.uint32)
+        return (alpha << 24 | ink.rgb() & 0xFFFFFF).reshape(height, width)

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPen
+from PySide6.QtGui import QColor, QImage, QPainter, QPen, qGray
 
 from sparc_core.annotation.gizmo import Handle
 from sparc_core.annotation.viewport import Viewport
@@ -83,7 +83,7 @@ def draw_tag(painter: QPainter, rect: QRectF, text: str, color: Color | None = N
     painter.setBrush(QColor(*color) if color else QColor(18, 20, 24, 205))
     painter.drawRoundedRect(rect, 4, 4)
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    painter.setPen(INK if color else QColor(238, 240, 244))
+    painter.setPen(INK if color and qGray(*color) > 110 else QColor(238, 240, 244))
     painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, text)
 
 

@@ -1,6 +1,5 @@
 """The 3D view: the depth points, the scan, the camera and the models."""
 
-import gc
 import importlib
 import math
 from typing import TYPE_CHECKING
@@ -44,7 +43,9 @@ class SceneView(Canvas):
         self._space: object = None
         self._subject: object = None  # the frame and the object that the camera was aimed at
         self._scan: Mesh | None = None
-        self._still: tuple[object, QImage, Viewport] | None = None
+        self._key: object = None
+        self._viewport: Viewport | None = None
+        self._still: QImage | None = None  # None until PyVista has loaded
         self._pick_layer = Layer()
         # Drawn a moment after the photo, so that paging and stepping never wait for it.
         self.lag = QTimer(self, singleShot=True, interval=_LAG_MILLISECONDS)
@@ -66,7 +67,6 @@ class SceneView(Canvas):
         def arrive(module: object) -> None:
             from sparc_gui.views.stage import Stage
 
-            gc.freeze()
             self.stage = self.stage or Stage()
             self._follow()
 
@@ -76,7 +76,8 @@ class SceneView(Canvas):
     def _follow(self) -> None:
         view = self.session.view
         if view is None:
-            self._space = self.orbit = self._still = None
+            self.lag.stop()
+            self._space = self.orbit = self._key = self._viewport = None
             self._asked_for_stage = self.stage is not None  # closing a project cancels the job
             return
         if view.space != self._space:
@@ -102,11 +103,8 @@ class SceneView(Canvas):
 
         self.session.chores.submit(load, arrive, key="scan", later=True)
 
-    def empty_text(self) -> str:
-        return "Loading…" if self.session.view else ""
-
     def viewport(self) -> Viewport | None:
-        return self._still[2] if self._still and self.session.view else None
+        return self._viewport
 
     def _steer(self, orbit: Orbit) -> None:
         self.orbit, self._steered = orbit, True
@@ -150,7 +148,7 @@ class SceneView(Canvas):
 
     def _draw_still(self) -> None:
         view, stage = self.session.view, self.stage
-        if view is None or stage is None or not self.isVisible():
+        if view is None or not self.isVisible():
             return
         item = self.session.selected
         subject = view, item and item.id
@@ -160,14 +158,15 @@ class SceneView(Canvas):
         scan = self._scan if self.session.look.scan else None
         size, ground = (self.width(), self.height()), self.palette().dark().color()
         eye = self.orbit.space_from_eye()
-        key = [model.key for model in models], view, id(scan), size, ground, eye.matrix.tobytes()
-        if self._still and self._still[0] == key:
+        key = [m.key for m in models], view, id(scan), size, ground, eye.matrix.tobytes(), stage
+        if key == self._key:
             return
-        stage.show_points(view.points, view.point_colors, 2 * self.devicePixelRatioF())
-        stage.show_scan(scan)
-        stage.show_models(models)
-        image = stage.picture(eye, FIELD_OF_VIEW, size, ground)
-        self._still = key, image, _viewport(eye, *size)
+        self._key, self._viewport = key, _viewport(eye, *size)
+        if stage:
+            stage.show_points(view.points, view.point_colors, 2 * self.devicePixelRatioF())
+            stage.show_scan(scan)
+            stage.show_models(models)
+            self._still = stage.picture(eye, FIELD_OF_VIEW, size, ground)
         self.update()
 
     def pickable(self) -> Picture | None:
@@ -182,10 +181,11 @@ class SceneView(Canvas):
 
     def paint_scene(self, painter: QPainter, viewport: Viewport) -> None:
         session = self.session
-        assert self._still is not None
-        painter.drawImage(0, 0, self._still[1])
-        selected = [session.project.objects[id] for id in session.selection]
-        self.paint_models(painter, viewport, self.layer, self.models(selected, 0.9))
+        models = self._all_models()
+        if self._still:
+            painter.drawImage(0, 0, self._still)
+            models = [model for model in models if model.selected]
+        self.paint_models(painter, viewport, self.layer, models)
         for _, color, objects in self.bench.comparisons.layers():
             for posed in objects:
                 painting.draw_cuboid(painter, viewport, posed.pose, QColor(*color, 200))

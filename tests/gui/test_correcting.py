@@ -74,8 +74,8 @@ def test_the_orthographic_views_put_the_depth_points_on_the_model(app):
     app.select(2)
     view, ink = app.views.sides["Front"], app.photo.palette().text().color().getRgb()[:3]
     top = view.viewport().project(app.item.pose.place(np.array([[0, 0.5, 0]])))[0]
-    points = (np.abs(pixels_of(view) - ink).max(axis=2) < 40)[30:]
-    assert abs(30 + np.flatnonzero(points.sum(axis=1) > 10)[0] - top[1]) <= 2
+    points = (pixels_of(view).min(axis=2) > 0.6 * min(ink))[30:]
+    assert abs(30 + points[: int(top[1]) - 20].sum(axis=1).argmax() - top[1]) <= 2
 
 
 def test_keys_step_finely_and_coarsely_as_the_viewer_sees_it(app):

@@ -35,7 +35,9 @@ def stand_ins(studio, monkeypatch):
         )
 
     monkeypatch.setattr(DepthSource, "estimate", too_far)
-    monkeypatch.setattr(Pipeline, "detector", SimpleNamespace(detect=lambda frame: boxes))
+    monkeypatch.setattr(
+        Pipeline, "detector", SimpleNamespace(detect=lambda frame: boxes, missing=["bin"])
+    )
 
 
 def drop_photo(new_window, studio, tmp_path, depth_model):
@@ -53,6 +55,7 @@ def photo(new_window, studio, tmp_path):
 
 def test_a_dropped_photo_is_detected_and_aligned_and_says_what_is_guessed(photo):
     assert [item.frame for item in photo.session.objects()] == ["my room.jpg"] * 3
+    assert "cannot find: bin" in photo.status
     assert "Estimated depth, ±" in photo.window.status.frame.text()
     assert "Focal length guessed" in photo.window.status.frame.text()
     before = pixels_of(photo.photo)
