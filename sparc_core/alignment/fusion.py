@@ -16,7 +16,7 @@ UP = (0, 1, 0)
 SAME_HEADING = 15  # degrees, modulo a quarter turn
 MOST_VOTERS = 60
 SURE = 0.8
-STRAYS = 0.04  # the share of a view's points, at each end, that may be of something else
+STRAYS = 0.1  # the share of a view's points, at each end, that may be of something else
 
 
 @dataclass(frozen=True, eq=False)

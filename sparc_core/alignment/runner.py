@@ -11,6 +11,7 @@ from sparc_core.alignment.trace import Hold
 from sparc_core.cad.categories import CATEGORIES
 from sparc_core.cad.model import CadModel
 from sparc_core.cad.surface import surface_of
+from sparc_core.devices import has_fast_bfloat16, threads_for
 from sparc_core.geometry import Array, Pose
 from sparc_core.model.inputs import Batch, FrameMaps, Shapes
 from sparc_core.model.network import ROTATIONS, AlignmentNet
@@ -32,6 +33,8 @@ class Query:
 class Runner:
     def __init__(self, net: AlignmentNet, device: torch.device) -> None:
         self.net, self._device = net.to(device), device
+        if has_fast_bfloat16(device):
+            net.use_half_precision()
         self._rows_at_once = max(ROTATIONS, TOKENS_AT_ONCE.get(device.type, 0) // net.token_count)
 
     @torch.inference_mode()
@@ -41,10 +44,10 @@ class Runner:
         """For each query, a track from each starting rotation, and which is best."""
         found, step = [], self._rows_at_once // ROTATIONS
         for first in range(0, len(queries), step):
-            history, best = search(
-                self.net, self._batch(frame, queries[first : first + step]), iterations
-            )
-            tracks = _tracks(history)
+            part = queries[first : first + step]
+            with threads_for(ROTATIONS * len(part) * self.net.token_count):
+                history, best = search(self.net, self._batch(frame, part), iterations)
+                tracks = _tracks(history)
             for number, winner in enumerate(best.tolist()):
                 found.append((tracks[ROTATIONS * number : ROTATIONS * (number + 1)], winner))
         return found
@@ -62,10 +65,13 @@ class Runner:
         found, held = [], astuple(hold or Hold())
         for first in range(0, len(queries), self._rows_at_once):
             rows = slice(first, first + self._rows_at_once)
-            batch = self._batch(frame, queries[rows])
-            poses = Poses.from_pose(Pose.stack(starts[rows]), self._device)
-            history = passes(self.net, batch, self.net.sample(batch), poses, iterations + 1, held)
-            found += _tracks(list(history))
+            with threads_for(len(queries[rows]) * self.net.token_count):
+                batch = self._batch(frame, queries[rows])
+                poses = Poses.from_pose(Pose.stack(starts[rows]), self._device)
+                history = passes(
+                    self.net, batch, self.net.sample(batch), poses, iterations + 1, held
+                )
+                found += _tracks(list(history))
         return found
 
     def look(

@@ -8,6 +8,8 @@ from typing import Literal
 
 from sparc_core.geometry import Array, Camera, Rigid
 
+DepthKind = Literal["sensor", "sparse", "estimate", "anchored"]
+
 
 @dataclass(frozen=True, eq=False)
 class DepthMap:
@@ -17,9 +19,10 @@ class DepthMap:
     camera: Camera
     # "sparse" passes through a few measured points. "estimate" has the right shape but a doubtful
     # scale; "anchored" is an estimate scaled by a true length or by the frame's objects.
-    source: Literal["sensor", "sparse", "estimate", "anchored"] = "sensor"
+    source: DepthKind = "sensor"
     normals: Array | None = None  # (H, W, 3), facing the camera; else derived from the depth
     uncertainty: Array | None = None  # (H, W) standard deviation in metres
+    scale_spread: float = 0.5  # of an "estimate": the standard deviation of its scale's log
 
 
 class Frame(ABC):

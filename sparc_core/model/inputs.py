@@ -66,7 +66,7 @@ class Shapes(NamedTuple):
 
     def closest(self, shape: Tensor, unit_points: Tensor) -> Tensor:
         """For (B, 3, N) points, the (B, 6, N) samples nearest to them on each row's shape."""
-        x, y, z = (unit_points * GRID + GRID / 2).clamp(0, GRID - 1).long().unbind(1)
+        x, y, z = (unit_points * GRID + GRID / 2).long().clamp_(0, GRID - 1).unbind(1)
         first = shape[:, None]
         sample = self.nearest.take(((first * GRID + x) * GRID + y) * GRID + z)
         return torch.embedding(self.samples.view(-1, 6), first * SURFACE_POINTS + sample).mT
@@ -146,7 +146,7 @@ class Batch(NamedTuple):
     def read(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         """The (B, C, N) values of the maps at the nearest pixels, and those pixels' centres."""
         _, height, width, channels = self.maps.shape
-        cells = torch.minimum(pixels.clamp(0).floor(), self.extent - 1)
+        cells = torch.minimum(pixels.nan_to_num().clamp_(0).floor_(), self.extent - 1)
         column, row = cells.long().unbind(1)
         index = (self.frame[:, None] * height + row) * width + column
         return torch.embedding(self.maps.view(-1, channels), index).mT, cells + 0.5

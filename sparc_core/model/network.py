@@ -67,6 +67,9 @@ class AlignmentNet(nn.Module, ABC):
     @abstractmethod
     def forward(self, tokens: Tokens, poses: Poses) -> Output: ...
 
+    def use_half_precision(self) -> None:
+        """For inference: keep in bfloat16 the layers that can do without more."""
+
     @abstractmethod
     def merit(self, outputs: Sequence[Output]) -> Tensor:
         """(B,) from the output at each step: of an object's four tracks, the highest wins."""

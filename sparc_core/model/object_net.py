@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import roma
 import torch
 from msgspec import Struct
 from torch import Tensor, nn
@@ -23,7 +22,7 @@ from sparc_core.model.network import (
     scatter,
     spread_over,
 )
-from sparc_core.model.poses import Poses, Update
+from sparc_core.model.poses import Poses, Update, small_turn
 
 DEPTH_WITHOUT_DATA = 2.5
 
@@ -40,7 +39,7 @@ class ObjectNetConfig(Struct, frozen=True, forbid_unknown_fields=True):
 
 class Residual(nn.Sequential):
     def __init__(self, width: int) -> None:
-        layers = nn.Linear(width, 2 * width), nn.GELU(), nn.Linear(2 * width, width)
+        layers = nn.Linear(width, 2 * width), nn.GELU("tanh"), nn.Linear(2 * width, width)
         super().__init__(nn.LayerNorm(width), *layers)
 
     def forward(self, state: Tensor) -> Tensor:
@@ -81,7 +80,7 @@ class ObjectNet(AlignmentNet):
         self.token_count = config.cad_points + config.box_points + config.context_points
         wide = config.width
         self.embed = nn.Sequential(
-            nn.Linear(tokens_.CONTEXT, wide), nn.GELU(), nn.Linear(wide, wide)
+            nn.Linear(tokens_.CONTEXT, wide), nn.GELU("tanh"), nn.Linear(wide, wide)
         )
         self.glance = Look(tokens_.FEATURES, config, blocks=1)
         self.study = Look(config.token_width, config, blocks=2)
@@ -126,25 +125,30 @@ class ObjectNet(AlignmentNet):
         return tokens_.object_tokens(batch, samples, poses, self.config.cad_points)
 
     def forward(self, tokens: Tokens, poses: Poses) -> Output:
-        state = self.embed(tokens.context)
+        stored = self.token_head.weight.dtype
+        state = self.embed(tokens.context.to(stored))
         features = tokens.features.mT.to(state.dtype, memory_format=torch.contiguous_format)
-        hidden, state = self.glance(features, features, state.float())
+        hidden, state = self.glance(features, features, state.to(stored))
         hidden, state = self.study(hidden, features, state)
         per_token = self.token_head(hidden).float()
         # Half precision is too coarse for millimetres.
         with torch.autocast(state.device.type, enabled=False):
-            answer = self.head(self.norm(state)).split([3, 3, 3, 1, 4, 1, 6, 2], 1)
+            answer = self.head(self.norm(state.float())).split([3, 3, 3, 1, 4, 1, 6, 2], 1)
             low, high, turn, score, turns, match, face_spread, scale = answer
             # Each face moves on its own, so one in view need not share a hidden one's doubt.
             reach = 0.1 + 0.15 * poses.size
             shift = poses.rotation @ ((low + high) * reach / 2)[..., None]
             growth = torch.maximum((high - low) * reach, -0.75 * poses.size)
-            update = Update(shift[..., 0], roma.rotvec_to_rotmat(0.2 * turn), growth)
+            update = Update(shift[..., 0], small_turn(0.2 * turn), growth)
         scale = torch.stack([0.3 * scale[:, 0], 0.9 * scale[:, 1] - 2], 1)
         insight = Insight(
             turns, match[:, 0], face_spread - 2, scale, per_token[..., 0], per_token[..., 1:]
         )
         return Output(update, score[:, 0], insight)
+
+    def use_half_precision(self) -> None:
+        for part in (self.embed, self.glance, self.study, self.token_head):
+            part.bfloat16()
 
     def merit(self, outputs: Sequence[Output]) -> Tensor:
         last = outputs[-1]

@@ -55,3 +55,15 @@ class Update(NamedTuple):
 def turn_about(axis: int, radians: Tensor) -> Tensor:
     """(..., 3, 3) turns about the x, y or z axis."""
     return roma.rotvec_to_rotmat(radians[..., None] * torch.eye(3, device=radians.device)[axis])
+
+
+_CROSS = -torch.linalg.cross(torch.eye(3)[:, None], torch.eye(3)[None]).flatten(1)
+
+
+def small_turn(rotvec: Tensor) -> Tensor:
+    """(B, 3, 3) by Cayley's map, which is near the exponential and takes far fewer operations."""
+    cross = (rotvec @ _CROSS.to(rotvec.device)).view(-1, 3, 3)
+    shrink = 1 + rotvec.square().sum(1)[:, None, None] / 4
+    return torch.baddbmm(cross, cross, cross, alpha=0.5) / shrink + torch.eye(
+        3, device=rotvec.device
+    )
