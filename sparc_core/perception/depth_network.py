@@ -14,12 +14,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sparc_core.geometry import Array, Camera
-from sparc_core.perception.hub import ModelError, load_weights, loading, model_folder
+from sparc_core.perception.hub import ModelError, load_weights, model_folder, using
 from sparc_core.perception.pictures import resampled
 
 PATCH = 14  # pixels in the side of an encoder's patch
 CELLS = 4  # predictions along the side of a patch
-_IMAGENET_MEAN, _IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+_IMAGENET_MEAN, _IMAGENET_STD = 255 * np.array([(0.485, 0.456, 0.406), (0.229, 0.224, 0.225)], "f4")
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Encoder(nn.Module):
 
         super().__init__()
         folder = model_folder(config.encoder)
-        with loading(config.encoder):
+        with using(config.encoder):
             self.model = load_weights(Dinov2Model, folder).requires_grad_(False)
         self.layers = config.layers
         sizes = self.model.config
@@ -63,7 +63,7 @@ class Encoder(nn.Module):
 
     def forward(self, images: Array) -> Tensor:
         """(B, H, W, 3) uint8, in whole patches, to (B, H / PATCH, W / PATCH, channels)."""
-        scaled = (images / np.float32(255) - np.float32(_IMAGENET_MEAN)) / np.float32(_IMAGENET_STD)
+        scaled = (images - _IMAGENET_MEAN) / _IMAGENET_STD
         pixels = torch.from_numpy(scaled).permute(0, 3, 1, 2).to(self.model.device)
         states = self.model(pixels, output_hidden_states=True).hidden_states
         tokens = torch.cat([self.model.layernorm(states[n][:, 1:]) for n in self.layers], dim=2)

@@ -20,6 +20,8 @@ from sparc_core.perception.pictures import shrunk
 
 BUILTIN = "builtin"
 _LONGEST_SIDE = 800  # more than the depth networks look at
+# The usual error in the log of a frame's scale: on synthetic rooms for a decoder, else assumed.
+_DECODER_SCALE_SPREAD, _HUB_SCALE_SPREAD = 0.1, 0.2
 
 
 def weights_path(name: str) -> Path:
@@ -112,11 +114,13 @@ class _Estimator:
         with self._lock:
             try:
                 cache = EstimateCache(self._path)
-                return cache.estimate(image, camera, lambda: self._network(image, camera))
+                depth = cache.estimate(image, camera, lambda: self._network(image, camera))
             except InputError as error:
                 if self.name == BUILTIN:
                     raise
                 raise ModelError(f"{error}; --depth-model {BUILTIN} ships with SPARC") from error
+        spread = _DECODER_SCALE_SPREAD if self._path.is_file() else _HUB_SCALE_SPREAD
+        return replace(depth, scale_spread=spread)
 
     @cached_property
     def _path(self) -> Path:

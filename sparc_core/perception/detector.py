@@ -18,7 +18,7 @@ from sparc_core.cad.categories import CATEGORIES
 from sparc_core.datasets.frame import Frame
 from sparc_core.devices import pick_device
 from sparc_core.perception.detector_labels import PROMPTS, category_of, missing_from
-from sparc_core.perception.hub import ModelError, load_weights, loading, model_folder
+from sparc_core.perception.hub import ModelError, load_weights, model_folder, using
 from sparc_core.perception.pictures import shrunk
 from sparc_core.records import Detection
 
@@ -50,12 +50,12 @@ class Detector:
     """`missing` lists our classes that it has no label for."""
 
     def __init__(self, name: str, device: str = "auto") -> None:
-        self._device = pick_device(device)
+        self._name, self._device = name, pick_device(device)
         try:
             folder = model_folder(name)
         except ModelError as error:
             raise ModelError(f"{error}; give --boxes, or another --detector") from error
-        with loading(name):
+        with using(name):
             config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
             self._open_vocabulary = type(config) in MODEL_FOR_ZERO_SHOT_OBJECT_DETECTION_MAPPING
             self._model = self._load(folder, config)
@@ -72,8 +72,10 @@ class Detector:
         """Best first, and numbered from 1."""
         camera = frame.camera
         image, _ = shrunk(frame, _LONGEST_SIDE)
+        with using(self._name):
+            candidates = self._run(image, (camera.height, camera.width))
         found = []
-        for box, label, score in self._run(image, (camera.height, camera.width)):
+        for box, label, score in candidates:
             category, inside = category_of(label), camera.clip(box)
             if category and inside:
                 found.append(Detection(inside, category, score=score))
@@ -88,7 +90,9 @@ class Detector:
         backbone = getattr(config, "backbone_config", None)
         if getattr(backbone, "backbone", None) != "resnet50" or getattr(config, "dilation", False):
             return load_weights(AutoModelForObjectDetection, folder)
-        config.backbone_config = ResNetConfig(out_indices=config.backbone_config.out_indices)
+        stages = list(config.backbone_config.out_indices)
+        config.backbone_config = ResNetConfig()
+        config.backbone_config.out_indices = stages
         return load_weights(
             AutoModelForObjectDetection, folder, config=config, key_mapping=_RESNET_NAMES
         )

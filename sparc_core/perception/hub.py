@@ -38,14 +38,14 @@ def model_folder(name: str) -> Path:
 
 
 @contextmanager
-def loading(name: str) -> Iterator[None]:
+def using(name: str) -> Iterator[None]:
     """Turn whatever transformers raises for a model that it cannot use into one line."""
     try:
         yield
     except InputError:
         raise
     except Exception as error:
-        raise ModelError(f"{name}: cannot load: {_first_line(error)}") from error
+        raise ModelError(f"{name}: cannot use this model: {_first_line(error)}") from error
 
 
 def load_weights(kind: Any, folder: Path, **options: Any) -> Any:

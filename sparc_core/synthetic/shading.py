@@ -82,7 +82,7 @@ class Look:
 
     def _trace(self, points: Array, normals: Array) -> Array:
         """For each point: a weight of one, the bounced light's colour, and if each light shows."""
-        rows, columns = np.indices(points.shape[1:])
+        rows, columns = np.mgrid[: points.shape[1], : points.shape[2]]
         order = (rows % 5 * 5 + columns % 5)[..., None]
         origins, normals = points.transpose(1, 2, 0), normals.transpose(1, 2, 0)
         cast = self._room.raycaster.cast
@@ -133,7 +133,9 @@ _Link = tuple[tuple, tuple, Array]  # some pixels, their neighbours, and which s
 
 
 def _links(mesh: Array, points: Array, normals: Array, depth: Array, stride: int) -> list[_Link]:
-    links = []
+    links: list[_Link] = []
+    here: tuple
+    there: tuple
     for step in (1, 2, stride + 2, 2 * stride + 2):
         for tail in ((), (slice(None),)):
             here, there = (..., slice(step, None), *tail), (..., slice(None, -step), *tail)

@@ -28,7 +28,7 @@ def write_shard(
     by_shape = defaultdict(list)
     for example in examples:
         by_shape[config.grid(example.camera)].append(_arrays(example, config))
-    tensors = {}
+    tensors: Batch = {}
     for (across, down), rows in by_shape.items():
         stacked = {name: np.stack([row[name] for row in rows]) for name in rows[0]}
         pixels = stacked.pop("pixels")

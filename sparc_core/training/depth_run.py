@@ -30,7 +30,8 @@ def train_decoder(config: DepthRunConfig, run: Path, resume: bool = False) -> Ou
         # Weights get passed around, so they name files without the folders that those were in.
         named = ("data", "furniture", "start_from")
         recipe = {name: Path(value).name for name, value in config if name in named and value}
-        recipe |= {"frames": len(training), **vars(loop)}
-        return DepthTask(decoder, training, validation, recipe)
+        return DepthTask(
+            decoder, training, validation, {**recipe, "frames": len(training), **vars(loop)}
+        )
 
     return train(make_task, run, loop, resume)

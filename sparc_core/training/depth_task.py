@@ -51,7 +51,8 @@ class DepthTask(Task):
         yield depth_losses(Prediction(*found), batch["metres"], batch["normals"], batch["up"])
 
     def validate(self) -> Validation:
-        device, figures, pictures = next(self.network.parameters()).device, defaultdict(list), {}
+        device, figures = next(self.network.parameters()).device, defaultdict(list)
+        pictures: dict[str, Array] = {}
         for batch in self._validation.in_order(8):
             inputs = batch["features"].float(), batch["colour"], batch["rays"]
             found = self.network(*(values.to(device) for values in inputs))

@@ -53,6 +53,7 @@ def test_a_metric_model_gives_metres_for_the_photo(photo, tmp_path):
     depth = source.depth(photo)
     assert (depth.source, depth.camera) == ("estimate", photo.camera)
     np.testing.assert_allclose(depth.metres, np.full((264, 352), 5), rtol=1e-4)
+    assert depth.scale_spread < DepthMap.scale_spread  # trusted more than maps of unknown origin
     assert source.description == f"estimate ({tmp_path / 'model'})"
 
 
@@ -89,7 +90,7 @@ def test_a_download_reports_its_progress(tmp_path, monkeypatch):
 def test_pickled_weights_and_models_of_another_kind_are_refused(photo, tmp_path):
     folder = tmp_path / "model"
     name = save_depth_anything(folder)
-    with pytest.raises(ModelError, match="cannot load"):
+    with pytest.raises(ModelError, match="cannot use"):
         Detector(name)
     (folder / "model.safetensors").rename(folder / "pytorch_model.bin")
     with pytest.raises(ModelError, match="safetensors"):
