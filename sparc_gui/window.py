@@ -1,10 +1,11 @@
 """The main window: it lays out the views and panels, and remembers where they were."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from platformdirs import user_config_path
-from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
+from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtWidgets import (
     QDockWidget,
@@ -105,15 +106,18 @@ class Window(QMainWindow):
         self._dock("Details", self.tabs)
         self._place_docks()
         self.resize(QSize(1600, 1000).boundedTo(QGuiApplication.primaryScreen().availableSize()))
-        restorers = {
-            "geometry": self.restoreGeometry,
-            "panels": lambda state: self.restoreState(state, LAYOUT_VERSION),
-            "views": self.views.restoreState,
-            "strip": self.views.strip.restoreState,
-        }
-        for key, restore in restorers.items():
-            if isinstance(state := self.settings.value(key), QByteArray):
-                restore(state)
+        self._restore("geometry", self.restoreGeometry)
+        # Not sooner: before it is first laid out, a panel claims a width that it does not need.
+        QTimer.singleShot(0, self, self._restore_panels)
+
+    def _restore(self, key: str, restore: Callable[[QByteArray], object]) -> None:
+        if isinstance(state := self.settings.value(key), QByteArray):
+            restore(state)
+
+    def _restore_panels(self) -> None:
+        self._restore("panels", lambda state: self.restoreState(state, LAYOUT_VERSION))
+        self._restore("views", self.views.restoreState)
+        self._restore("strip", self.views.strip.restoreState)
 
     def _dock(self, title: str, panel: QWidget) -> None:
         dock = self.docks[title] = QDockWidget(title, self)

@@ -15,7 +15,9 @@ from sparc_core.annotation.project import Project
 from sparc_core.annotation.storage import SUFFIX, ProjectWriter
 from sparc_core.errors import InputError
 
-PAUSE = 0.2  # seconds between saves, so that a drag is not written for every pixel
+PAUSE = (
+    0.2  # seconds before a save: the edit is drawn first, and a drag is not saved pixel by pixel
+)
 RETRY = 2.0
 
 
@@ -90,7 +92,7 @@ class ProjectFile:
     def _keep_saving(self) -> None:
         while not self._closed.is_set():
             self._wake.wait(RETRY if self.error else None)
+            self._closed.wait(PAUSE)
             self._wake.clear()
             self.flush()
             self.on_saved()
-            self._closed.wait(PAUSE)

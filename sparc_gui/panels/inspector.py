@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from sparc_core.annotation import posing
 from sparc_core.cad.categories import CATEGORIES
@@ -71,7 +71,7 @@ class Inspector(QWidget):
         layout.setContentsMargins(6, 2, 6, 4)
         for part in (kinds, grid, tools):
             layout.addLayout(part)
-        self.setMaximumHeight(self.sizeHint().height())
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         bench.session.changed.connect(self._follow)
         self._follow()
 

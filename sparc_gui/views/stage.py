@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyvista
-from PySide6.QtGui import QColor, QImage
+from PySide6.QtCore import QCoreApplication, QSize
+from PySide6.QtGui import QColor, QImage, QResizeEvent
 from pyvistaqt import QtInteractor
 
 from sparc_core.cad.cage import deform
@@ -65,7 +66,12 @@ class Stage:
         camera.SetViewAngle(degrees)
         camera.SetClippingRange(0.1, 200)
         self.plotter.renderer.SetBackground(ground.redF(), ground.greenF(), ground.blueF())
-        self.plotter.resize(*size)
+        if points := self._actors.get("points"):
+            points.position = 0.04 * ahead  # or they would cover the models that fit them
+        if (old := self.plotter.size()) != QSize(*size):
+            self.plotter.resize(*size)
+            # Qt tells a widget nothing of its new size until it is shown.
+            QCoreApplication.sendEvent(self.plotter, QResizeEvent(self.plotter.size(), old))
         return self.plotter.grabFramebuffer()
 
     def _add(
@@ -73,8 +79,9 @@ class Stage:
     ) -> pyvista.Actor:
         mapper = pyvista.DataSetMapper(data)
         actor = self._actors[key] = pyvista.Actor(mapper)
-        actor.prop.ambient, actor.prop.diffuse, actor.prop.specular = 0.3, 0.75, 0.0
-        if colors is not None:
+        if colors is None:
+            actor.prop.ambient, actor.prop.diffuse = 0.3, 0.75
+        else:
             data.point_data["color"] = np.ascontiguousarray(colors, np.uint8)
             mapper.color_mode, actor.prop.lighting = "direct", False
         self.plotter.renderer.AddActor(actor)

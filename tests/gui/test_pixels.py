@@ -24,7 +24,9 @@ def still(new_window, studio, tmp_path):
     project = true_project(studio)
     project.apply(Change("", sightings=dict.fromkeys(project.sightings)))
     write_project(tmp_path / "still.sparc", project)
-    app = new_window().open(tmp_path / "still.sparc")
+    app = new_window()
+    app.window.docks["Details"].close()  # its gallery would load one
+    app.open(tmp_path / "still.sparc")
     assert app.photo.devicePixelRatioF() == float(os.environ.get("QT_SCALE_FACTOR", 1))
     return app
 
@@ -80,13 +82,16 @@ def test_a_click_picks_the_object_that_the_photo_shows_there(still, studio):
 
 def test_the_3d_view_draws_and_picks_in_the_same_place(still):
     view = still.views.scene
+    still.views.setSizes([500, 400])
+    still.settle()
     everything = pixels_of(view)
     still.click(view, still.spot(view, 2))
     assert still.session.selection == [2]
-    ours = (view.layer.picture.depths & 255) > 0
+    ours = view.layer.picture.depths & 255
     still.keys("Del")
     by_pyvista = np.abs(pixels_of(view) - everything).max(axis=2) > 12
-    assert np.abs(extent(by_pyvista) - extent(ours)).max() <= 2 * view.devicePixelRatioF()
+    # Left, top and right only: the floor's points may hide the ends of the legs.
+    assert np.abs(extent(by_pyvista) - extent(ours))[:3].max() <= 2 * view.devicePixelRatioF()
 
 
 def test_a_dragged_handle_stays_under_the_pointer(still):

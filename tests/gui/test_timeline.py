@@ -1,6 +1,7 @@
 """Stepping through a refinement, and the ways of showing it."""
 
 import numpy as np
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QLabel
 
 from sparc_core.annotation.project import State
@@ -81,7 +82,7 @@ def test_each_layer_and_style_draws_something_of_its_own(app):
 def test_object_coordinates_colour_a_point_by_its_place_in_the_box(app):
     app.keys("Alt+4", "6")
     at = app.spot(app.photo, 2)
-    model, point = app.photo.pick(at)
+    model, point = app.photo.pick(at + 0.5)
     wanted = 255 * (model.pose.to_unit(point[None])[0] + 0.5)
     assert np.abs(pixels_of(app.photo)[int(at[1]), int(at[0])] - wanted).max() < 4
 
@@ -105,8 +106,11 @@ def test_the_themes_and_the_panels_are_remembered(app, new_window):
     app.menu("theme-light")
     assert pixels_of(app.window.objects).mean() > 200
     app.window.docks["Frames"].close()
+    app.window.resizeDocks([app.window.docks["Objects"]], [400], Qt.Orientation.Horizontal)
+    app.settle()
     app.window.close()
     again = new_window()
+    assert again.window.docks["Objects"].width() == 400
     assert pixels_of(again.window.objects).mean() > 200
     assert again.window.docks["Frames"].isHidden()
     again.menu("theme-dark")
