@@ -66,7 +66,7 @@ class Aligner:
         self.runner = Runner(load_net(path, sampling), pick_device(device))
         self.weights_name = describe_weights(path)
         # The extra steps rest on doubts that the paper's network does not give.
-        self.extras = extras if self.runner.net.preset == "default" and iterations else ()
+        self.extras = extras if self.runner.net.has_insight and iterations else ()
         self._retriever = Retriever(library, self.runner)
         self._last_maps: tuple[DepthMap, FrameMaps] | None = None
 
@@ -88,7 +88,7 @@ class Aligner:
             for (number, query), (tracks, best) in zip(queries.items(), found, strict=True)
         }
         self._finish(maps, list(works.values()), self.extras)
-        return [_alignment(works[n]) if n in works else None for n in range(len(detections))]
+        return [self._alignment(works[n]) if n in works else None for n in range(len(detections))]
 
     def refine(
         self,
@@ -108,7 +108,7 @@ class Aligner:
         work = _Work(detection, query, [_steps(track)], 0, track[-1])
         self._finish(maps, [work], {"fit"} & set(self.extras) if hold == Hold() else ())
         work.tracks = [[replace(step, shape=shape) for step in work.tracks[0]]]
-        return _alignment(work)
+        return self._alignment(work)
 
     def fit_shape(
         self, frame: Frame, detection: Detection, depth: DepthMap, pose: Pose
@@ -119,7 +119,7 @@ class Aligner:
         belief = replace(self.runner.look(maps, [query], [pose])[0], pose=pose)
         work = _Work(detection, query, [_steps([belief])], 0, belief)
         self._finish(maps, [work], ["shape"])
-        return _alignment(work)
+        return self._alignment(work)
 
     def rank(
         self, frame: Frame, detection: Detection, depth: DepthMap, pose: Pose
@@ -145,6 +145,28 @@ class Aligner:
             color = frame.color() if net.uses_color else None
             self._last_maps = depth, FrameMaps.of(depth, net.config.image_size, color)
         return self._last_maps[1]
+
+    def score(self, detection: Detection, pose_score: float) -> float:
+        """As in the paper, a network that scores only headings leaves the ranking to the boxes."""
+        return detection.score * (pose_score if self.runner.net.has_insight else 1)
+
+    def _alignment(self, work: _Work) -> Alignment:
+        detection, model, steps = work.detection, work.query.model, work.tracks[work.best]
+        result = PosedObject(
+            detection.category,
+            model.id,
+            steps[-1].pose,
+            model.stored_box,
+            model.symmetry,
+            self.score(detection, steps[-1].score),
+            steps[-1].shape,
+            detection.box,
+            detection.box_id,
+            steps=tuple(
+                step.pose for step in steps if step.label == "start" or step.label.isdigit()
+            ),
+        )
+        return Alignment(result, tuple(map(tuple, work.tracks)), work.best)
 
     def _queries(
         self, frame: Frame, detections: Sequence[Detection], maps: FrameMaps
@@ -211,20 +233,3 @@ def _holding(start: Pose, pose: Pose, hold: Hold) -> Pose:
         (start if hold.rotation else pose).wxyz,
         (start if hold.size else pose).size,
     )
-
-
-def _alignment(work: _Work) -> Alignment:
-    detection, model, steps = work.detection, work.query.model, work.tracks[work.best]
-    result = PosedObject(
-        detection.category,
-        model.id,
-        steps[-1].pose,
-        model.stored_box,
-        model.symmetry,
-        steps[-1].score * detection.score,
-        steps[-1].shape,
-        detection.box,
-        detection.box_id,
-        steps=tuple(step.pose for step in steps if step.label == "start" or step.label.isdigit()),
-    )
-    return Alignment(result, tuple(map(tuple, work.tracks)), work.best)

@@ -47,7 +47,7 @@ class Runner:
             part = queries[first : first + step]
             with threads_for(ROTATIONS * len(part) * self.net.token_count):
                 history, best = search(self.net, self._batch(frame, part), iterations)
-                tracks = _tracks(history)
+                tracks = _tracks(self.net, history)
             for number, winner in enumerate(best.tolist()):
                 found.append((tracks[ROTATIONS * number : ROTATIONS * (number + 1)], winner))
         return found
@@ -71,7 +71,7 @@ class Runner:
                 history = passes(
                     self.net, batch, self.net.sample(batch), poses, iterations + 1, held
                 )
-                found += _tracks(list(history))
+                found += _tracks(self.net, list(history))
         return found
 
     def look(
@@ -90,7 +90,7 @@ class Runner:
         ).to(self._device)
 
 
-def _tracks(history: Sequence[Pass]) -> list[Track]:
+def _tracks(net: AlignmentNet, history: Sequence[Pass]) -> list[Track]:
     def joined(parts: Sequence[torch.Tensor]) -> torch.Tensor:
         return torch.cat(list(parts)).cpu()
 
@@ -109,7 +109,7 @@ def _tracks(history: Sequence[Pass]) -> list[Track]:
         scale = torch.tensor([0, torch.inf]).expand(len(score), 2)
         belongs = torch.from_numpy((np.abs(poses.to_unit(points)) < 0.5).all(axis=-1))
     columns = (
-        score.sigmoid().tolist(),
+        net.chance(score.to(net.calibration.device)).tolist(),
         match.tolist(),
         turns.numpy(),
         spread.numpy(),

@@ -85,9 +85,10 @@ def align_scene(aligner: Aligner, views: Sequence[View]) -> list[list[Alignment 
         score = float(np.mean(sorted(s.evidence.belief.score for s in each.sightings)[-3:]))
         for sighting in each.sightings:
             view, number = sighting.view, sighting.number
-            alone, weight = results[view][number], views[view].detections[number].score
+            alone = results[view][number]
+            ranked = aligner.score(views[view].detections[number], score)
             assert alone
-            results[view][number] = _extended(alone, sighting, each.pose, object_id, score, weight)
+            results[view][number] = _extended(alone, sighting, each.pose, object_id, score, ranked)
     return results
 
 
@@ -146,7 +147,7 @@ def _look_again(
 
 
 def _extended(
-    alone: Alignment, sighting: _Sighting, pose: Pose, object_id: int, score: float, weight: float
+    alone: Alignment, sighting: _Sighting, pose: Pose, object_id: int, score: float, ranked: float
 ) -> Alignment:
     model, evidence = sighting.query.model, sighting.evidence
     pose = pose.transformed(evidence.scene_from_camera.inverse())
@@ -157,7 +158,7 @@ def _extended(
         pose=pose,
         stored_box=model.stored_box,
         symmetry=model.symmetry,
-        score=score * weight,
+        score=ranked,
         shape=(),
         object_id=object_id,
     )

@@ -50,8 +50,19 @@ class AlignmentNet(nn.Module, ABC):
 
     preset: ClassVar[str]
     uses_color: ClassVar[bool]
+    has_insight: ClassVar[bool]  # and so its score is of the whole pose, not only the heading
     config: Any  # a struct with `image_size`, stored with the weights
     token_count: int
+    calibration: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        # The slope and offset that validation finds for the score's logit.
+        self.register_buffer("calibration", torch.tensor([1.0, 0.0]))
+
+    def chance(self, score: Tensor) -> Tensor:
+        """How often a score like this turned out right, on examples that were held back."""
+        return (score * self.calibration[0] + self.calibration[1]).sigmoid()
 
     @abstractmethod
     def sample(self, batch: Batch, jitter: Tensor | None = None) -> Tensor:

@@ -69,6 +69,7 @@ class Look(nn.Module):
 class ObjectNet(AlignmentNet):
     preset = "default"
     uses_color = False
+    has_insight = True
     pattern: Tensor
     typical_sizes: Tensor
 

@@ -67,6 +67,7 @@ def perceiver(config: PaperNetConfig) -> Perceiver:
 class PaperNet(AlignmentNet):
     preset = "paper"
     uses_color = True
+    has_insight = False
     pattern: Tensor
     outline: Tensor
     class_sizes: Tensor

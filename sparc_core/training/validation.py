@@ -3,6 +3,8 @@
 import cv2
 import numpy as np
 import torch
+from scipy.optimize import minimize
+from scipy.special import log_expit
 
 from sparc_core.evaluation.errors import MATCH_LIMITS
 from sparc_core.geometry import Array
@@ -14,20 +16,23 @@ from sparc_core.training.examples import Augmentation, ExampleSet
 from sparc_core.training.task import Validation
 
 MOST_EXAMPLES, CHUNK, PICTURES = 1500, 16, 8
+LEAST_TO_CALIBRATE = 300
 TIGHT_LIMITS = (0.05, 5.0, 0.1)
 AS_IN_USE = Augmentation(box_error=0.06, other_model=0.5, mirror=False, size_spread=0)
 
 
 def validate(net: AlignmentNet, held_back: ExampleSet) -> Validation:
+    """Also calibrates the network's score, given enough examples."""
     rng, device = np.random.default_rng(0), next(net.parameters()).device
     rows = rng.permutation(len(held_back.objects))[:MOST_EXAMPLES]
-    errors, sources, pictures = [], [], {}
+    errors, sources, scores, pictures = [], [], [], {}
     for chunk in np.array_split(rows, -(-len(rows) // CHUNK)):
         examples = held_back.examples(chunk, rng, AS_IN_USE)
         history, best = search(net, examples.batch.to(device), iterations=3)
         winners = ROTATIONS * torch.arange(len(best), device=device) + best
         errors.append(pose_errors(history[-1].poses.take(winners).to("cpu"), examples))
         sources.append(examples.batch.source)
+        scores.append(history[-1].output.score[winners].cpu())
         if not pictures:
             pictures["overlays"] = _overlays(
                 examples.batch, history[-1].tokens.cad_points[winners].cpu()
@@ -38,6 +43,8 @@ def validate(net: AlignmentNet, held_back: ExampleSet) -> Validation:
         "tight accuracy": (error <= torch.tensor(TIGHT_LIMITS)).all(1),
         "centre within 20 cm": error[:, 0] <= MATCH_LIMITS.translation,
     }
+    if net.has_insight and len(rows) >= LEAST_TO_CALIBRATE:
+        net.calibration.copy_(_platt_scaling(torch.cat(scores), passed["accuracy"]))
     figures = {
         f"{name} ({SOURCES[kind]} depth)": round(
             100 * hits[source == kind].float().mean().item(), 1
@@ -46,6 +53,16 @@ def validate(net: AlignmentNet, held_back: ExampleSet) -> Validation:
         for name, hits in passed.items()
     }
     return Validation(figures, pictures)
+
+
+def _platt_scaling(scores: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
+    logits, signs = scores.double().numpy(), 2.0 * right.numpy() - 1
+
+    def cost(line: Array) -> float:
+        # The last term keeps it sane where nearly all are right, or nearly all wrong.
+        return -log_expit(signs * np.polyval(line, logits)).sum() + np.square(line - (1, 0)).sum()
+
+    return torch.from_numpy(minimize(cost, (1, 0)).x)
 
 
 def _overlays(batch: Batch, cad_points: torch.Tensor) -> Array:
