@@ -19,8 +19,8 @@ from PySide6.QtWidgets import (
 )
 
 from sparc_core.errors import InputError
-from sparc_gui.actions import Actions
 from sparc_gui.commands import commands
+from sparc_gui.commands.actions import Actions
 from sparc_gui.exports import Exports
 from sparc_gui.files import Files
 from sparc_gui.panels.browser import Browser

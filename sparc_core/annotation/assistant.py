@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from sparc_core.alignment.anchoring import rescaled
 from sparc_core.alignment.pipeline import Pipeline
 from sparc_core.alignment.trace import Alignment
 from sparc_core.annotation.project import Change, FrameNote, Project, Sighting, State
@@ -73,7 +74,7 @@ def align_frame(pipeline: Pipeline, task: FrameTask) -> FrameResult:
         )
     detections = [found.detection for found in boxes]
     if depth.source != "sensor" and task.note.median_depth:
-        depth = with_median(depth, task.note.median_depth)
+        depth = rescaled(depth, task.note.median_depth / median_of(depth))
     elif depth.source == "estimate":
         depth = pipeline.aligner.anchor(frame, detections, depth)
     alignments = pipeline.aligner.align(frame, detections, depth) if detections else []
@@ -131,12 +132,6 @@ def notes_of(project: Project, results: Sequence[FrameResult]) -> Change:
 def median_of(depth: DepthMap) -> float:
     known = depth.metres[depth.metres > 0]
     return float(np.median(known)) if known.size else 1.0
-
-
-def with_median(depth: DepthMap, metres: float) -> DepthMap:
-    factor = np.float32(metres / median_of(depth))
-    doubt = None if depth.uncertainty is None else depth.uncertainty * factor
-    return replace(depth, metres=depth.metres * factor, source="anchored", uncertainty=doubt)
 
 
 def _raw_depth(pipeline: Pipeline, frame: Frame, note: FrameNote) -> DepthMap:

@@ -148,7 +148,7 @@ class Gallery(QWidget):
             self.grid.set_rows([])
             if self.isVisible():
                 self.pause.start()
-        if (cad := item and item.posed.cad) != self._cad or self.grid.lacks_thumbnails:
+        if (cad := item.posed.cad if item else None) != self._cad or self.grid.lacks_thumbnails:
             self._cad = cad
             self.grid.viewport().update()
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import QMargins, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QLabel, QScrollArea, QVBoxLayout, QWidget
 
-from sparc_gui.actions import Command
+from sparc_gui.commands.command import Command
 
 POINTER = (
     ("Select", "Click"),
@@ -32,7 +32,8 @@ class ShortcutSheet(QDialog):
         for command in commands:
             keys = actions[command.id].shortcut().toString(QKeySequence.SequenceFormat.NativeText)
             if keys and command.on_sheet:
-                row = command.title.rstrip("…"), keys
+                exporting = "Export " * command.menu.endswith("Export")
+                row = exporting + command.title.rstrip("…"), keys
                 groups.setdefault(command.menu.split("/")[0], []).append(row)
         groups["Pose"].append(("A coarse step", "Shift"))
         columns: list[list[str]] = [[]]

@@ -158,8 +158,12 @@ class Navigator:
         self._session.loader.submit(self._loading(frame), self._show_second, key="second")
 
     def _show_second(self, view: FrameView | None) -> None:
-        self._session.second = view
-        self._session.changed.emit()
+        session = self._session
+        if view and (session.view is None or view.space != session.view.space):
+            session.said.emit("Both frames need a camera pose to be shown side by side")
+            return
+        session.second = view
+        session.changed.emit()
 
     def _queue(self, scene: str | None) -> list[SceneObject]:
         return edits.review_queue(self._session.project.in_scene(scene or ""))

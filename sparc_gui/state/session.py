@@ -201,6 +201,8 @@ class Session(QObject):
         space = self.view.space if self.view else None
         items = (self.project.objects.get(id) for id in self.selection)
         self.selection = [item.id for item in items if item and (item.scene, item.frame) == space]
+        if self.tool is Tool.PAIRS and not self.selection:
+            self.tool = Tool.SELECT
 
     @property
     def selected(self) -> SceneObject | None:

@@ -207,10 +207,11 @@ class Canvas(QWidget):
         return self._posing("Move", gizmo.drag_body(model.pose, viewport, point, self.sliding_up()))
 
     def _posing(self, label: str, drag: Drag) -> Gesture:
-        editor = self.bench.editor
+        editor, selection = self.bench.editor, self.session.selection[:1]
 
         def move(pixel: Array) -> None:
-            self.bench.attempt(lambda: editor.change(label, gesture, pose=drag(pixel)))
+            if self.session.selection[:1] == selection:  # a background job may have changed it
+                editor.change(label, gesture, pose=drag(pixel))
 
         gesture = Gesture(move, edits=True)
         return gesture

@@ -153,7 +153,7 @@ class SceneView(Canvas):
         item = self.session.selected
         subject = view, item and item.id
         if self.orbit is None or (not self._steered and subject != self._subject):
-            self.orbit, self._subject = Orbit.behind(view, item and item.pose), subject
+            self.orbit, self._subject = Orbit.behind(view, item.pose if item else None), subject
         models = [model for model in self._all_models() if not model.selected]
         scan = self._scan if self.session.look.scan else None
         size, ground = (self.width(), self.height()), self.palette().dark().color()

@@ -143,9 +143,10 @@ class Driver:
     def move(self, widget, pixel):
         self._send(QTest.mouseMove, widget, pixel)
 
-    def release(self, widget, pixel, button=LEFT):
+    def release(self, widget, pixel, button=LEFT, settle=True):
         self._send(QTest.mouseRelease, widget, pixel, button)
-        self.settle()
+        if settle:
+            self.settle()
 
     def drag(self, widget, start, end, button=LEFT):
         self.press(widget, start, button)

@@ -1,32 +1,14 @@
-"""Commands as data. One table makes the menus, the toolbar, the keys and the sheet of keys."""
+"""Qt's actions and menus, made from the table of commands."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
 from sparc_gui import theme
+from sparc_gui.commands.command import Command
 from sparc_gui.state.workbench import Workbench
-
-Test = Callable[[], object]
-
-
-@dataclass(frozen=True)
-class Command:
-    id: str
-    menu: str  # such as "View/Style"
-    title: str
-    run: Callable[[], object]
-    keys: str = ""  # alternatives are separated by spaces
-    icon: str = ""
-    needs: Test | None = None  # enabled while this holds
-    checked: Test | None = None
-    short: str = ""  # for a button, where the title is too long
-    starts_group: bool = False
-    on_sheet: bool = True
-    repeats: bool = True  # while its key is held down
 
 
 class Actions(dict[str, QAction]):

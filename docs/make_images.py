@@ -1,0 +1,84 @@
+"""Make the pictures of the README and the guide, from the built-in room and the shipped weights.
+
+xvfb-run -a -s "-screen 0 1920x1200x24" python docs/make_images.py
+"""
+
+import os
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageQt
+from PySide6.QtWidgets import QApplication, QWidget
+
+from sparc_core.annotation import posing
+from sparc_gui.application import start_qt
+from sparc_gui.theme import Theme
+from sparc_gui.window import Window
+
+IMAGES = Path(__file__).parent / "images"
+
+
+def settle(window: Window) -> None:
+    idle_turns = 0
+    while idle_turns < 20:
+        QApplication.processEvents()
+        time.sleep(0.01)
+        idle_turns = idle_turns + 1 if window.idle else 0
+
+
+def run(window: Window, *commands: str) -> None:
+    for command in commands:
+        window.commands[command].trigger()
+        settle(window)
+
+
+def save(widget: QWidget, name: str) -> None:
+    picture: Image.Image = ImageQt.fromqpixmap(widget.grab())
+    picture.convert("RGB").save(IMAGES / name, optimize=True, quality=82)
+
+
+def click_pairs(window: Window) -> None:
+    """Spoil the selected pose, and pair four corners of the model with where they were."""
+    editor, pairing, view = window.bench.editor, window.bench.pairing, window.bench.editor.view
+    right = editor.item.pose
+    editor.change("Move", pose=posing.turned(posing.moved(right, (0.25, -0.2, 0)), 1, 25))
+    run(window, "pairs")
+    for corner in ((-1, 1, -1), (1, 1, -1), (1, 1, 1), (-1, 1, 1)):
+        point = np.array([corner]) * (0.42, 0.5, 0.42)
+        pairing.click_model(editor.item.pose.place(point)[0])
+        pairing.click_photo(view.camera.project(view.to_camera(right).place(point)[0]))
+    settle(window)
+
+
+def make_images(folder: Path) -> None:
+    start_qt()
+    window = Window()
+    session = window.bench.session
+    window.set_theme(Theme.DARK)
+    window.resize(1440, 960)
+    window.show()
+    window.files.open_with(None, folder / "room.sparc", None)
+    settle(window)
+    run(window, "align-all")
+    window.exports.write_picture("video", IMAGES / "refinement.gif")
+    shown = {item.posed.category: item.id for item in session.visible(window.bench.editor.view)}
+    session.select(shown["chair"])
+    settle(window)
+    window.status.clearMessage()
+    save(window, "window.png")
+    window.set_theme(Theme.LIGHT)
+    run(window, "second")
+    save(window.views, "second-frame.jpg")
+    run(window, "second")
+    session.select(shown["table"])
+    click_pairs(window)
+    save(window.views.photo, "point-pairs.jpg")
+    window.close()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        os.environ["XDG_CONFIG_HOME"] = temporary  # the panels as a new user finds them
+        make_images(Path(temporary))

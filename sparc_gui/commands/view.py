@@ -1,0 +1,69 @@
+"""The View menu."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+from sparc_gui.commands.command import Command, menu_of
+from sparc_gui.state.look import Backdrop, Style
+from sparc_gui.theme import Theme
+
+if TYPE_CHECKING:
+    from sparc_gui.window import Window
+
+
+def view_menu(window: "Window") -> Iterator[Command]:
+    session = window.bench.session
+    new = menu_of("View", None)
+
+    def pick(field: str, value: Style | Backdrop, keys: str, menu: str) -> Command:
+        return new(
+            f"{field}-{value}",
+            value.capitalize(),
+            partial(session.set_look, **{field: value}),
+            keys,
+            checked=lambda: getattr(session.look, field) is value,
+            menu=menu,
+        )
+
+    def switch(field: str, title: str, keys: str, icon: str = "", first: bool = False) -> Command:
+        return new(
+            f"show-{field}",
+            title,
+            lambda: session.set_look(**{field: not getattr(session.look, field)}),
+            keys,
+            icon,
+            checked=lambda: getattr(session.look, field),
+            starts_group=first,
+        )
+
+    def fade(step: float) -> None:
+        session.set_look(opacity=min(max(round(session.look.opacity + step, 2), 0.0), 1.0))
+
+    for number, style in enumerate(Style, 1):
+        yield pick("style", style, f"Alt+{number}", "/Style")
+    for number, backdrop in enumerate(Backdrop, 5):
+        yield pick("backdrop", backdrop, f"F{number}", "/Backdrop")
+    yield new("fainter", "Fainter models", partial(fade, -0.1), "[")
+    yield new("stronger", "Stronger models", partial(fade, 0.1), "]")
+    yield switch("models", "Models", "5", "cube-outline", first=True)
+    yield switch("boxes", "Boxes", "6", "selection")
+    yield switch("truth", "Ground truth", "7", "target")
+    yield switch("samples", "Points that the network saw", "8", "blur")
+    yield switch("occlusion", "Occlusion by the scene", "9", "flip-to-back")
+    yield switch("scan", "Scan mesh in the 3D view", "")
+    yield new(
+        "zoom-in", "Zoom in", lambda: window.views.photo.zoom_by(1.4), "+ =", starts_group=True
+    )
+    yield new("zoom-out", "Zoom out", lambda: window.views.photo.zoom_by(1 / 1.4), "-")
+    yield new("fit", "Fit the views", lambda: window.views.fit(), "0 Home", "fit-to-screen-outline")
+    for theme in Theme:
+        yield new(
+            f"theme-{theme}",
+            theme.capitalize(),
+            partial(window.set_theme, theme),
+            menu="/Theme",
+            checked=lambda theme=theme: window.theme is theme,
+            starts_group=theme is Theme.SYSTEM,
+        )
+    yield new("reset-panels", "Put the panels back", window.reset_panels, menu="/Panels")

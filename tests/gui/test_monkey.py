@@ -1,0 +1,37 @@
+"""Random commands, clicks and drags, which do not wait for the background work."""
+
+import os
+
+import numpy as np
+import pytest
+from PySide6.QtWidgets import QApplication
+
+from sparc_core.annotation.storage import read_project
+from tests.annotation.studio import content
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SPARC_MONKEYS", 1))))
+def test_nothing_breaks_and_everything_undoes_to_the_start(app, seed):
+    rng, start, actions = np.random.default_rng(seed), content(app.project), app.window.commands
+    menus = ("Edit", "Go", "Object", "Pose", "Align", "View")
+    ids = [c.id for c in actions.commands if c.keys and c.menu.startswith(menus) and c.on_sheet]
+    ids += ["next-object", "undo", "refine", "next", "previous"] * 4
+    for _ in range(250):
+        view = app.views.all[rng.integers(len(app.views.all))]
+        if rng.random() < 0.75 or not view.isVisible():
+            actions[ids[rng.integers(len(ids))]].trigger()
+        else:
+            ends = rng.normal(0.5, 0.15, (2, 2)).clip(0.05, 0.95) * view.size().toTuple()
+            app.press(view, ends[0])
+            app.move(view, ends[rng.integers(2)])
+            app.release(view, ends[1], settle=False)
+        if popup := QApplication.activePopupWidget():
+            popup.actions()[rng.integers(9)].trigger()
+            popup.close()
+        QApplication.processEvents()
+    app.settle()
+    app.session.workspace.file.flush()
+    assert content(read_project(app.session.workspace.file.path)) == content(app.project) != start
+    while app.session.history.undoable:
+        actions["undo"].trigger()
+    assert content(app.project) == start
