@@ -29,9 +29,8 @@ def train_decoder(config: DepthRunConfig, run: Path, resume: bool = False) -> Ou
         validation = preparation.store(True, min(MOST_VALIDATION_FRAMES, 2 + frames // 10))
         # Weights get passed around, so they name files without the folders that those were in.
         named = ("data", "furniture", "start_from")
-        recipe = {name: Path(value).name for name, value in config if name in named and value}
-        return DepthTask(
-            decoder, training, validation, {**recipe, "frames": len(training), **vars(loop)}
-        )
+        files = {name: Path(value).name for name, value in config if name in named and value}
+        settings = {**files, "frames": len(training), **vars(loop)}
+        return DepthTask(decoder, training, validation, settings)
 
     return train(make_task, run, loop, resume)
