@@ -9,7 +9,6 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -120,22 +119,14 @@ def print_scores(pairs: Sequence[Pair]) -> None:
         print(f"  score {low}-{high}: {band.sum()} boxes, mean {mean:.2f}, right {share:.2f}")
 
 
-def print_shape_gain(aligner: Aligner, scenes: Sequence[Sequence[RoomFrame]]) -> None:
-    """Over the boxes whose pose, with a retrieved built-in model, is right."""
-    distances = []
-    aligner.extras = USUAL_EXTRAS
-    for frame in (frame for frames in scenes for frame in frames):
-        depth = frame.depth()
-        found = aligner.align(frame, unnamed(frame.detections), depth)
-        for box, first, true in zip(frame.detections, found, frame.truth, strict=True):
-            if first and within([(first.result, true)])[0]:
-                named = replace(box, cad=first.result.cad)
-                bent = aligner.fit_shape(frame, named, depth, first.result.pose).result
-                distances.append(
-                    [surface_distance(aligner.library, (p, true)) for p in (first.result, bent)]
-                )
-    before, after = 100 * np.mean(distances, axis=0)
-    print(f"Surface distance over {len(distances)} boxes: {before:.2f} cm, bent {after:.2f} cm")
+def print_shape_gain(library: CadLibrary, plain: Sequence[Pair], bent: Sequence[Pair]) -> None:
+    """Over the boxes whose pose, with a retrieved built-in model, was right before bending."""
+    rows = np.flatnonzero(within(plain))
+    before, after = (
+        100 * np.mean([surface_distance(library, pairs[row]) for row in rows])
+        for pairs in (plain, bent)
+    )
+    print(f"Surface distance over {len(rows)} boxes: {before:.2f} cm, bent {after:.2f} cm")
 
 
 def main() -> None:
@@ -156,7 +147,11 @@ def main() -> None:
         print("|", " | ".join([part, *(f"{cell:.1f}" for cell in cells)]), "|", flush=True)
     for retrieve in (False, True):
         print_scores(pairs["+ fit (the default)", retrieve])
-    print_shape_gain(aligner, scenes)
+    aligner.extras = (*USUAL_EXTRAS, "shape")
+    for part in list(PARTS)[-2:]:
+        bent = aligned_pairs(aligner, scenes, retrieve=True, scene=PARTS[part][2])
+        print(part, end=": ")
+        print_shape_gain(library, pairs[part, True], bent)
 
 
 if __name__ == "__main__":

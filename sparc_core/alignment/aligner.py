@@ -8,7 +8,7 @@ import numpy as np
 
 from sparc_core.alignment.anchoring import anchored
 from sparc_core.alignment.belief import Belief
-from sparc_core.alignment.fit import POSE_ONLY, WITH_SHAPE, fit
+from sparc_core.alignment.fit import FITS, Glimpse, fit
 from sparc_core.alignment.joint import settle
 from sparc_core.alignment.retrieval import Retriever
 from sparc_core.alignment.runner import Query, Runner, Track
@@ -198,11 +198,13 @@ class Aligner:
             poses = settle(categories, [work.belief for work in works], maps.layout)
             for work, pose in zip(works, poses, strict=True):
                 work.add("joint", replace(work.belief, pose=pose))
-        for label, how in (("fit", POSE_ONLY), ("shape", WITH_SHAPE)):
+        for label, how in FITS.items():
             # Only measured depth is true enough, point by point, to fit to.
             for work in works if label in extras and maps.source == "sensor" else ():
-                if fitted := fit(work.belief, surface_of(work.query.model), how):
-                    work.add(label, replace(work.belief, pose=fitted[0]), fitted[1])
+                belief, surface = work.belief, surface_of(work.query.model)
+                glimpse = Glimpse(belief.object_points, np.zeros(3))
+                if fitted := fit(belief.pose, belief.spread, [glimpse], surface, how):
+                    work.add(label, replace(belief, pose=fitted[0]), fitted[1])
 
 
 def usable_box(frame: Frame, detection: Detection, maps: FrameMaps) -> Array | None:

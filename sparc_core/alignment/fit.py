@@ -1,11 +1,12 @@
 """The last, robust fit of a model to its object's depth points, and of its shape too."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from sparc_core.alignment.belief import Belief
 from sparc_core.cad.cage import CAGE_LIMIT, CAGE_NAMES, Shape, deform
 from sparc_core.cad.surface import Surface
 from sparc_core.geometry import Array, Pose, turn
@@ -25,42 +26,55 @@ class Fitting:
 
 
 POSE_ONLY = Fitting((0.04, 0.025, 0.015), 30, 1.0, (0.003, 0.08, 0.003))
-WITH_SHAPE = Fitting((0.08, 0.06, 0.04, 0.03, 0.02, 0.015), 40, 1.0, (0.008, 0.03, 0.008), 0.06)
+WITH_SHAPE = Fitting((0.1, 0.07, 0.05, 0.035, 0.025, 0.02), 100, 0.4, (0.003, 0.03, 0.003), 0.1)
+FITS = {"fit": POSE_ONLY, "shape": WITH_SHAPE}  # by the label of their step
 
 
-def fit(belief: Belief, surface: Surface, how: Fitting) -> tuple[Pose, Shape] | None:
-    """Point-to-plane least squares, held near the network's pose as far as the network is sure.
+class Glimpse(NamedTuple):
+    """An object's depth points, and where they were seen from, in the pose's frame."""
+
+    points: Array
+    eye: Array
+
+
+def fit(
+    pose: Pose, spread: Array, glimpses: Sequence[Glimpse], surface: Surface, how: Fitting
+) -> tuple[Pose, Shape] | None:
+    """Point-to-plane least squares, held near the pose as far as its faces' `spread` is small.
 
     None where there are too few points, or they end no nearer to the model.
     """
-    pose, points = belief.pose, belief.object_points
-    seen = (points - pose.center) @ pose.rotation
-    eye = -pose.center @ pose.rotation / pose.size
-    facing = ((eye - surface.points) * surface.normals).sum(axis=1) > 0
-    if min(len(seen), facing.sum()) < LEAST_POINTS:
+    views = []
+    for points, eye in glimpses:
+        # A point can only lie on a side that faces its camera.
+        facing = np.einsum("nk,nk->n", pose.to_unit(eye) - surface.points, surface.normals) > 0
+        if min(len(points), facing.sum()) >= LEAST_POINTS:
+            views.append(((points - pose.center) @ pose.rotation, np.flatnonzero(facing)))
+    if not views:
         return None
-    samples, normals = surface.points[facing], unit(surface.normals[facing] / pose.size)
+    seen = np.concatenate([points for points, _ in views])
+    normals, rest = unit(surface.normals / pose.size), surface.points * pose.size
     # The model moves linearly with its six faces, a small turn, and the cage's planes.
-    rest = samples * pose.size
-    motion = _motion(samples, pose.size, bool(how.cage_doubt))
-    doubt = np.r_[how.face_doubt * belief.spread.ravel(), how.turn_doubt, [how.cage_doubt] * 6]
+    motion = _motion(surface.points, pose.size, bool(how.cage_doubt))
+    doubt = np.r_[how.face_doubt * spread.ravel(), how.turn_doubt, [how.cage_doubt] * 6]
     prior = np.diag(doubt[: motion.shape[-1]] ** -2.0)
-    change, first_gaps = np.zeros(len(prior)), None
+    worth = how.independent_points * np.sqrt(len(views)) / len(seen)
+    change, misfits = np.zeros(len(prior)), []
     for reach in how.reaches:
-        moved = rest + motion @ change
-        distance, nearest = KDTree(moved, balanced_tree=False).query(seen)
-        gaps = ((seen - moved[nearest]) * normals[nearest]).sum(axis=1)
-        first_gaps = gaps if first_gaps is None else first_gaps
+        moved = rest + (motion.reshape(-1, len(change)) @ change).reshape(-1, 3)
+        nearest = np.concatenate([_nearest(moved, *view) for view in views])
+        offsets = seen - moved[nearest]
+        gaps = np.einsum("nk,nk->n", offsets, normals[nearest])
         slopes = np.einsum("nk,nkp->np", normals[nearest], motion[nearest])
-        weights = (distance < 0.06 + 2 * reach) / (1 + (gaps / reach) ** 2) ** 2
-        noise = 0.004 + np.median(np.abs(gaps))
-        weighted = slopes.T * (weights * how.independent_points / (len(seen) * noise**2))
+        paired = np.einsum("nk,nk->n", offsets, offsets) < (0.06 + 2 * reach) ** 2
+        noise = 0.004 + np.sort(np.abs(gaps))[len(gaps) // 2]
+        weighted = slopes.T * (paired / (1 + (gaps / reach) ** 2) ** 2 * worth / noise**2)
         step = np.linalg.solve(weighted @ slopes + prior, weighted @ gaps - prior @ change)
         change = change + step
         change[9:] = change[9:].clip(-CAGE_LIMIT, CAGE_LIMIT)
-        gaps = gaps - slopes @ step
-    assert first_gaps is not None
-    if np.abs(gaps).clip(max=0.03).mean() >= np.abs(first_gaps).clip(max=0.03).mean():
+        misfits += [gaps, gaps - slopes @ step]
+    before, after = np.abs([misfits[0], misfits[-1]]).clip(max=0.03).mean(axis=1)
+    if after >= before:
         return None
     low, high = change[:3], change[3:6]
     rotation = pose.rotation @ turn(change[6:9], 1)
@@ -69,16 +83,19 @@ def fit(belief: Belief, surface: Surface, how: Fitting) -> tuple[Pose, Shape] | 
     return fitted, tuple(change[9:].tolist())
 
 
+def _nearest(samples: Array, points: Array, allowed: Array) -> Array:
+    tree = KDTree(samples[allowed], 32, compact_nodes=False, balanced_tree=False)
+    return allowed[tree.query(points)[1]]
+
+
 def _motion(samples: Array, size: Array, with_cage: bool) -> Array:
     """(N, 3, parameters): how each sample moves, in metres, with each parameter."""
-    identity, rest = np.eye(3), samples * size
-    parts = [
-        (0.5 - samples)[:, :, None] * identity,
-        (0.5 + samples)[:, :, None] * identity,
-        np.cross(identity, rest[:, None]).swapaxes(1, 2),
-    ]
-    if with_cage:
-        slides = CAGE_LIMIT * np.eye(len(CAGE_NAMES))
-        bent = [deform(samples, tuple(slide)) - samples for slide in slides]
-        parts.append(np.stack(bent, axis=-1) * size[:, None] / CAGE_LIMIT)
-    return np.concatenate(parts, axis=-1)
+    motion = np.zeros((len(samples), 3, 9 + with_cage * len(CAGE_NAMES)))
+    for axis, after, last in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
+        along = samples[:, axis]
+        motion[:, axis, axis], motion[:, axis, 3 + axis] = 0.5 - along, 0.5 + along
+        motion[:, last, 6 + after] = -along * size[axis]
+        motion[:, after, 6 + last] = along * size[axis]
+    for plane, slide in enumerate(CAGE_LIMIT * np.eye(len(CAGE_NAMES)) if with_cage else ()):
+        motion[..., 9 + plane] = (deform(samples, tuple(slide)) - samples) * size / CAGE_LIMIT
+    return motion

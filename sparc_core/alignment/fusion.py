@@ -35,8 +35,8 @@ class Evidence:
         return self.scene_from_camera.apply(self.belief.image_points[self.belief.belongs > SURE])
 
 
-def fuse(views: Sequence[Evidence]) -> Pose:
-    """Each face of the box lies where the views that see it best put it."""
+def fuse(views: Sequence[Evidence]) -> tuple[Pose, Array]:
+    """Each face lies where the views that see it best put it. Also gives the faces' spreads."""
     views = sorted(views, key=lambda view: -view.belief.score)[:MOST_VOTERS]
     poses = Pose.stack([view.pose for view in views])
     weights = np.array([view.belief.score + 0.1 for view in views])
@@ -55,7 +55,7 @@ def fuse(views: Sequence[Evidence]) -> Pose:
         extra = len(seen) // 6
         low, high = np.sort(seen, axis=0)[extra, 0], np.sort(seen, axis=0)[-1 - extra, 1]
         fused = np.stack([np.minimum(fused[0], low), np.maximum(fused[1], high)])
-    return pose_between(fused, axes)
+    return pose_between(fused, axes), precision.max(axis=0) ** -0.5
 
 
 def _common_axes(rotations: Array, weights: Array, turns: Sequence[Array]) -> tuple[Array, Array]:

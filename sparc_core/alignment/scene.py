@@ -1,17 +1,20 @@
 """All of a scene's views together: which boxes show one object, and one pose for each."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit
 
 from sparc_core.alignment.aligner import Aligner, step_of, usable_box
+from sparc_core.alignment.fit import FITS, Glimpse, fit
 from sparc_core.alignment.fusion import Evidence, fuse
 from sparc_core.alignment.runner import Query
 from sparc_core.alignment.trace import Alignment
+from sparc_core.cad.cage import Shape
 from sparc_core.cad.model import CadModel
+from sparc_core.cad.surface import surface_of
 from sparc_core.datasets.frame import DepthMap, Frame
 from sparc_core.geometry import Array, Pose
 from sparc_core.records import Detection
@@ -19,7 +22,7 @@ from sparc_core.records import Detection
 ROUNDS = 2
 LEAST_OVERLAP = 0.35
 MARGIN = 0.05  # metres around a box
-POINTS_KEPT = 400
+POINTS_KEPT, VIEWS_FITTED = 400, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +47,8 @@ class _Object:
         self.sightings, self.category = sightings, sightings[0].query.category
         self.views = {sighting.view for sighting in sightings}
         self.named = {sighting.query.model.id for sighting in sightings if sighting.named}
-        self.pose = fuse([sighting.evidence for sighting in sightings])
+        self.pose, self.spread = fuse([sighting.evidence for sighting in sightings])
+        self.shape: Shape = ()
         points = np.concatenate([sighting.evidence.points for sighting in sightings])
         self.points = (
             points[:: len(points) // POINTS_KEPT + 1] if len(points) else self.pose.center[None]
@@ -56,6 +60,15 @@ class _Object:
         if distinct or self.views & other.views:
             return 0
         return max(_share_inside(self.points, other.pose), _share_inside(other.points, self.pose))
+
+    def fit_to_views(self, extras: Collection[str], measured: Collection[int]) -> None:
+        """The aligner's last fits, to the points of all the views whose depth was measured."""
+        seen = [sighting.evidence for sighting in self.sightings if sighting.view in measured]
+        seen = seen[:: len(seen) // VIEWS_FITTED + 1]
+        glimpses = [Glimpse(each.points, each.scene_from_camera.translation) for each in seen]
+        for how in (how for label, how in FITS.items() if label in extras):
+            fitted = fit(self.pose, self.spread, glimpses, surface_of(self.model), how)
+            self.pose, self.shape = fitted or (self.pose, self.shape)
 
     @property
     def model(self) -> CadModel:
@@ -79,6 +92,9 @@ def align_scene(aligner: Aligner, views: Sequence[View]) -> list[list[Alignment 
     for _ in range(ROUNDS):
         _look_again(aligner, views, objects, iterations=1)
         objects = _merged([_Object(each.sightings) for each in objects])
+    measured = {index for index, view in enumerate(views) if view.depth.source == "sensor"}
+    for each in objects:
+        each.fit_to_views(aligner.extras, measured)
     _look_again(aligner, views, objects, iterations=0)
     results = [list(view.alignments) for view in views]
     for object_id, each in enumerate(objects):
@@ -88,7 +104,7 @@ def align_scene(aligner: Aligner, views: Sequence[View]) -> list[list[Alignment 
             alone = results[view][number]
             ranked = aligner.score(views[view].detections[number], score)
             assert alone
-            results[view][number] = _extended(alone, sighting, each.pose, object_id, score, ranked)
+            results[view][number] = _extended(alone, sighting, each, object_id, score, ranked)
     return results
 
 
@@ -147,11 +163,16 @@ def _look_again(
 
 
 def _extended(
-    alone: Alignment, sighting: _Sighting, pose: Pose, object_id: int, score: float, ranked: float
+    alone: Alignment,
+    sighting: _Sighting,
+    shown: _Object,
+    object_id: int,
+    score: float,
+    ranked: float,
 ) -> Alignment:
     model, evidence = sighting.query.model, sighting.evidence
-    pose = pose.transformed(evidence.scene_from_camera.inverse())
-    step = step_of("scene", replace(evidence.belief, pose=pose, score=score))
+    pose = shown.pose.transformed(evidence.scene_from_camera.inverse())
+    step = step_of("scene", replace(evidence.belief, pose=pose, score=score), shown.shape)
     result = replace(
         alone.result,
         cad=model.id,
@@ -159,7 +180,7 @@ def _extended(
         stored_box=model.stored_box,
         symmetry=model.symmetry,
         score=ranked,
-        shape=(),
+        shape=shown.shape,
         object_id=object_id,
     )
     tracks = (track + (step,) * (n == alone.best) for n, track in enumerate(alone.tracks))

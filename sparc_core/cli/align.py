@@ -38,15 +38,12 @@ def align(
     scene
         Use the camera poses, and fit each object to all of its views.
     shape
-        Also bend each model to its object. Not with --scene.
+        Also bend each model to its object.
     device
         cpu, cuda or auto.
     """
     from sparc_core.alignment.pipeline import Pipeline
-    from sparc_core.errors import InputError
 
-    if scene and shape:
-        raise InputError("--shape bends a model to one view, so it does not go with --scene")
     pipeline = Pipeline(path, options, weights, iterations, device, shape)
 
     from sparc_core.alignment.batch import align_to_file
