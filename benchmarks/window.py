@@ -189,7 +189,32 @@ def _size(folder: Path) -> Iterator[Row]:
     yield Row("Memory after 2,000 frames, against that after 250", late / early, "×", 1.05)
 
 
-PARTS = {"start": _start, "editing": _editing, "size": _size}
+def _scannet(folder: Path) -> Iterator[Row]:
+    import psutil
+
+    from sparc_core.formats.scan2cad import Scan, write_annotations
+    from sparc_core.options import DataOptions
+    from tests.annotation.studio import SCENE, furniture, write_studio
+
+    studio, frames = write_studio(folder, angles=range(17)), folder / "scannet"
+    frames.mkdir()
+    names, annotations = [f"scene{number:04d}_00" for number in range(1500)], folder / "all.json"
+    for name in names:
+        (frames / name).symlink_to(studio.frames / SCENE, target_is_directory=True)
+    write_annotations(annotations, dict.fromkeys(names, Scan(furniture(TEN_OBJECTS))))
+    app, began = _driver(), time.perf_counter()
+    app.window.files.open_with(frames, None, DataOptions(annotations=annotations))
+    app.wait(lambda: app.session.view)
+    work = "1,500 scenes and 15,000 annotated objects, in the window"
+    yield Row(f"{work}: first frame", time.perf_counter() - began, "s", 3)
+    app.settle()
+    with _stalls() as stalls:
+        app.menu("correct")
+    yield Row(f"{work}: longest stall on opening all for correction", max(stalls), "ms", 100)
+    yield Row(f"{work}: memory", psutil.Process().memory_info().rss / 1e6, "MB", 1500)
+
+
+PARTS = {"start": _start, "editing": _editing, "size": _size, "scannet": _scannet}
 
 
 def measure() -> Iterator[Row]:

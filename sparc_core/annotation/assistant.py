@@ -49,7 +49,8 @@ def held_box(project: Project, seen: Sighting, retrieve: bool = False) -> Found:
     """With `retrieve`, a model that the network chose is chosen afresh."""
     item = project.objects[seen.object]
     cad = None if retrieve and item.state is State.PROPOSED and not seen.named else item.posed.cad
-    return Found(seen.frame, Detection(seen.box, item.posed.category, seen.box_id, cad), seen)
+    detection = Detection(seen.box, item.posed.category, seen.box_id, cad, seen.score)
+    return Found(seen.frame, detection, seen)
 
 
 def measured_depth(pipeline: Pipeline, frame: Frame, note: FrameNote) -> DepthMap | None:

@@ -65,6 +65,7 @@ class Sighting:
     box_id: int | None = None
     drawn: bool = False  # a person drew or changed it
     named: bool = False  # it came with its CAD model, so none is retrieved for it
+    score: float = 1.0  # the detector's
 
 
 @dataclass(frozen=True)

@@ -25,8 +25,10 @@ class Found:
     drawn: bool = False
 
     def as_sighting(self, id: int, object_id: int) -> Sighting:
-        box, box_id, named = self.detection.box, self.detection.box_id, bool(self.detection.cad)
-        return Sighting(id, object_id, self.frame, box, box_id, self.drawn, named)
+        seen, named = self.detection, self.detection.cad is not None
+        return Sighting(
+            id, object_id, self.frame, seen.box, seen.box_id, self.drawn, named, seen.score
+        )
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,13 @@ from sparc_core.datasets.frame import Dataset, Frame
 from sparc_core.datasets.photos import PhotoFrame
 from sparc_core.datasets.sightings import sightings
 from sparc_core.formats.scan2cad import Scan
+from sparc_core.options import DataOptions
 from sparc_core.records import PosedObject
 
 
-def open_pipeline(project: Project) -> Pipeline:
+def open_pipeline(project: Project, options: DataOptions | None = None) -> Pipeline:
     """The project's `.dataset`, `.library` and `.scans`, with its meshes and focal lengths."""
-    pipeline = Pipeline(project.data, project.options)
+    pipeline = Pipeline(project.data, options or project.options)
     pipeline.library = ProjectLibrary(project, pipeline.library)
     for name, note in project.notes.items():
         if note.focal_length:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from sparc_core.annotation.project import FrameNote, SceneObject, Sighting, State, UpAxis
 from sparc_core.cad.cage import CAGE_NAMES
@@ -116,15 +116,14 @@ class BoxRow(Struct, omit_defaults=True):
     box_id: int | None = None
     drawn: bool = False
     named: bool = False
+    score: Number = 1.0
 
     @classmethod
     def of(cls, seen: Sighting) -> "BoxRow":
-        return cls(seen.id, seen.object, seen.frame, seen.box, seen.box_id, seen.drawn, seen.named)
+        return cls(**vars(seen))
 
     def record(self) -> Sighting:
-        return Sighting(
-            self.id, self.object, self.frame, self.box, self.box_id, self.drawn, self.named
-        )
+        return Sighting(**structs.asdict(self))
 
 
 class FrameRow(Struct, omit_defaults=True):

@@ -78,8 +78,9 @@ def open_workspace(
             _relocate(project, data)
         if project.data and not project.data.exists():
             raise DataMissingError(f"{project.data}: the project's data is no longer there")
-        _set_options(project, options or DataOptions())
-        pipeline = open_pipeline(project)
+        given = _given(options or DataOptions(), with_data=data is not None)
+        _set_options(project, given)
+        pipeline = open_pipeline(project, _usable(project.options, given, notices))
         if moved:
             _rename_frames(project, pipeline.dataset)
     except BaseException:
@@ -169,14 +170,28 @@ def _rename_frames(project: Project, dataset: Dataset) -> None:
     project.apply(change)
 
 
-def _set_options(project: Project, options: DataOptions) -> None:
-    """Proposals that were made under other options are dropped, to be made again."""
+def _given(options: DataOptions, with_data: bool) -> dict[str, Any]:
+    """What replaces the stored options. Naming the data again goes back to `--depth auto`."""
     defaults = asdict(DataOptions())
-    given: dict[str, Any] = {
+    return {
         key: value.resolve() if isinstance(value, Path) else value
         for key, value in asdict(options).items()
-        if value != defaults[key]
+        if value != defaults[key] or (key == "depth" and with_data)
     }
+
+
+def _usable(options: DataOptions, given: dict[str, Any], notices: list[str]) -> DataOptions:
+    """A remembered file that has gone must not keep anyone from their work. It stays remembered."""
+    gone: dict[str, Any] = {}
+    for key, value in asdict(options).items():
+        if isinstance(value, Path) and key not in given and not value.exists():
+            gone[key] = None
+            notices.append(f"{value}: is no longer there, so --{key.replace('_', '-')} is left out")
+    return replace(options, **gone)
+
+
+def _set_options(project: Project, given: dict[str, Any]) -> None:
+    """Proposals that were made under other options are dropped, to be made again."""
     old, project.options = project.options, replace(project.options, **given)
     if replace(project.options, annotations=old.annotations) == old:
         return

@@ -135,6 +135,15 @@ def test_a_project_follows_its_scene_when_only_that_is_opened(studio, saved):
         assert len(workspace.project.sightings_in("color/000000.jpg")) == 3
 
 
+def test_a_remembered_file_that_has_gone_does_not_lock_the_project(studio, tmp_path):
+    write_project(
+        tmp_path / "a.sparc", furnished_project(studio.frames, DataOptions(tmp_path / "b.json"))
+    )
+    with closing((workspace := open_workspace(tmp_path / "a.sparc")).file):
+        assert "b.json: is no longer there" in workspace.notices[0]
+    assert read_project(tmp_path / "a.sparc").options.boxes == tmp_path / "b.json"
+
+
 def test_other_options_drop_proposals_but_nothing_that_a_person_did(saved):
     with closing((workspace := open_workspace(saved)).file):
         drawn = replace(workspace.project.sightings[20], drawn=True)

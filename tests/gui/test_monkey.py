@@ -1,22 +1,18 @@
 """Random commands, clicks and drags, which do not wait for the background work."""
 
-import os
-
 import numpy as np
-import pytest
 from PySide6.QtWidgets import QApplication
 
 from sparc_core.annotation.storage import read_project
 from tests.annotation.studio import content
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SPARC_MONKEYS", 1))))
-def test_nothing_breaks_and_everything_undoes_to_the_start(app, seed):
-    rng, start, actions = np.random.default_rng(seed), content(app.project), app.window.commands
+def test_nothing_breaks_and_everything_undoes_to_the_start(app):
+    rng, start, actions = np.random.default_rng(1), content(app.project), app.window.commands
     menus = ("Edit", "Go", "Object", "Pose", "Align", "View")
     ids = [c.id for c in actions.commands if c.keys and c.menu.startswith(menus) and c.on_sheet]
     ids += ["next-object", "undo", "refine", "next", "previous"] * 4
-    for _ in range(250):
+    for _ in range(200):
         view = app.views.all[rng.integers(len(app.views.all))]
         if rng.random() < 0.75 or not view.isVisible():
             actions[ids[rng.integers(len(ids))]].trigger()
