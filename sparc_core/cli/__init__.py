@@ -32,7 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="replace")  # tables hold ° and ×, which not every locale has
     try:
         app(arguments)
-    except InputError as error:
+    except (InputError, OSError) as error:
         sys.exit(f"sparc: {error}")
     except KeyboardInterrupt:
         sys.exit(130)

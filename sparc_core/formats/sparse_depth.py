@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -37,10 +38,10 @@ def read_points(path: Path, camera: Camera) -> Array:
 def is_sparse(metres: Array) -> bool:
     """Whether a depth image holds scattered points or lines, rather than surfaces with holes."""
     known = metres > 0
-    count = np.count_nonzero(known)
+    count = int(np.count_nonzero(known))
     if not 0 < count < 0.2 * known.size:
         return False
-    return np.count_nonzero(known[:-1, :-1] & known[1:, :-1] & known[:-1, 1:]) < 0.6 * count
+    return int(np.count_nonzero(known[:-1, :-1] & known[1:, :-1] & known[:-1, 1:])) < 0.6 * count
 
 
 def points_of(metres: Array, camera: Camera) -> Array:
@@ -59,7 +60,8 @@ def _read_cloud(path: Path) -> Array:
     import trimesh
 
     try:
-        return np.asarray(trimesh.load(path, file_type="ply", process=False).vertices)
+        cloud: Any = trimesh.load(path, file_type="ply", process=False)
+        return np.asarray(cloud.vertices)
     except Exception as error:  # trimesh raises whatever its parser runs into
         raise InputError(f"{path}: not a PLY point cloud") from error
 

@@ -42,7 +42,7 @@ class Rigid:
 
     def apply(self, points: ArrayLike) -> Array:
         """Move (..., 3) points, whose leading axes broadcast against the transform's."""
-        return np.einsum("...ij,...j->...i", self.rotation, points) + self.translation
+        return np.einsum("...ij,...j->...i", self.rotation, np.asarray(points)) + self.translation
 
     def __matmul__(self, other: "Rigid") -> "Rigid":
         return Rigid(self.rotation @ other.rotation, self.apply(other.translation))

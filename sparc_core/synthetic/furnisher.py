@@ -70,7 +70,7 @@ class Furnisher:
     def in_the_open(self, model: CadModel, size: Array) -> Item | None:
         for _ in range(TRIES):
             x, _, z = self.rng.uniform(0.15, 0.85, 3) * self.room.size
-            heading = self.rng.integers(4) * math.pi / 2 + self.rng.normal(0, 0.04)
+            heading = int(self.rng.integers(4)) * math.pi / 2 + self.rng.normal(0, 0.04)
             if self.chance(0.8 if model.category == "chair" else 0.2):
                 heading = self.rng.uniform(0, math.tau)
             if item := self.room.fit(model, Spot(x, 0, z, heading), size):

@@ -85,7 +85,7 @@ class Room:
     ) -> Item | None:
         """Put a thing where there is space for it. It may reach into the boxes of `amid`."""
         item = Item(model, spot, np.array(size, float))
-        if not self.is_free(*item.bounds, amid):
+        if not self.is_free(item.bounds[0], item.bounds[1], amid):
             return None
         self.items.append(item)
         self._solid.append(item)

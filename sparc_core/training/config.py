@@ -26,9 +26,9 @@ class TrainConfig(RunConfig):
     """What estimates it, as for `sparc align`."""
     validation_scenes: Path | None = None
     """A list of the scenes to hold back. Default: a tenth of them."""
-    synthetic_share: float = Field(0, ge=0, lt=1)
+    synthetic_share: float = Field(default=0, ge=0, lt=1)
     """With --data: the share of each batch that comes from synthetic rooms."""
-    rooms: int | None = Field(None, ge=1, le=10**7)
+    rooms: int | None = Field(default=None, ge=1, le=10**7)
     """Synthetic rooms to generate. Default: in step with the run's length, up to 12,000."""
     furniture: Path | None = None
     """Artists' models at their real size (.sh3f), to furnish synthetic rooms with."""

@@ -10,7 +10,7 @@ from sparc_core.training.settings import RunConfig
 class DepthRunConfig(RunConfig):
     data: Path | None = None
     """ScanNet frames with depth; a tenth of the rooms is held back. Default: synthetic rooms."""
-    frames: int | None = Field(None, ge=1, le=10**7)
+    frames: int | None = Field(default=None, ge=1, le=10**7)
     """The most frames to train on, at 1 MB of disk each. Default: a tenth of the run's draws."""
     furniture: Path | None = None
     """Artists' models at their real size (.sh3f), to furnish synthetic rooms with."""

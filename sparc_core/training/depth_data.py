@@ -19,6 +19,7 @@ from sparc_core.training.depth_examples import DepthExample, scanned_example, sy
 from sparc_core.training.depth_features import FeatureStore, write_shard
 from sparc_core.training.rooms import split_catalogue
 from sparc_core.training.settings import LoopSettings
+from sparc_core.training.split import split_frames
 
 SHARD = 100  # examples in a file
 
@@ -39,20 +40,9 @@ class RoomSource:
 
 
 class ScanSource:
-    """Whole rooms are held back, with all their scans; of a single room, its last frames."""
-
     def __init__(self, path: Path) -> None:
         self.name = str(path)
-        rooms: dict[str, list[Frame]] = {}
-        for frame in open_dataset(path):
-            rooms.setdefault(frame.scene.rpartition("_")[0] or frame.scene, []).append(frame)
-        groups = list(rooms.values())
-        if len(groups) == 1:
-            groups = [[frame] for frame in groups[0]]
-        if len(groups) < 2:
-            raise InputError(f"{path}: training and validation need two frames or more")
-        last = -max(1, len(groups) // 10)
-        self._frames = [_shuffled(groups[:last]), _shuffled(groups[last:])]
+        self._frames = [_shuffled(part) for part in split_frames(list(open_dataset(path)))]
 
     def count(self, held_back: bool, most: int) -> int:
         return min(most, len(self._frames[held_back]))
@@ -66,9 +56,8 @@ class ScanSource:
                 logger.warning("%s; skipped", error)
 
 
-def _shuffled(groups: list[list[Frame]]) -> list[Frame]:
+def _shuffled(frames: list[Frame]) -> list[Frame]:
     """So that the first few are from everywhere."""
-    frames = [frame for group in groups for frame in group]
     return [frames[index] for index in np.random.default_rng(0).permutation(len(frames))]
 
 

@@ -1,7 +1,6 @@
 """Labelled frames from Scan2CAD annotations, or from a project's reviewed objects."""
 
 import logging
-import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -12,13 +11,13 @@ from sparc_core.annotation.results import objects_by_frame, open_pipeline
 from sparc_core.annotation.storage import is_project, read_project
 from sparc_core.datasets.frame import DepthMap, Frame
 from sparc_core.errors import InputError
-from sparc_core.evaluation.files import read_scene_list
 from sparc_core.options import DataOptions
 from sparc_core.perception.hub import ModelError
 from sparc_core.progress import tracked
 from sparc_core.records import PosedObject
 from sparc_core.training.cache import LabelledFrame
 from sparc_core.training.config import TrainConfig
+from sparc_core.training.split import split_frames
 
 log = logging.getLogger(__name__)
 
@@ -88,7 +87,7 @@ class RealData:
         return replace(depth, source="anchored") if depth.source == "estimate" else depth
 
     @cached_property
-    def _split(self) -> tuple[list[Frame], list[Frame]]:
+    def _split(self) -> list[list[Frame]]:
         """The frames to train on, and those held back."""
         pipeline = self._pipeline
         frames = [
@@ -98,24 +97,4 @@ class RealData:
         ]
         if not frames:
             raise InputError(f"{self._config.annotations}: annotates no scene of {self._path}")
-        rooms = sorted(
-            {_room(frame.scene) for frame in frames}, key=lambda r: zlib.crc32(r.encode())
-        )
-        if listed := self._config.validation_scenes:
-            held = {_room(scene) for scene in read_scene_list(listed)} & set(rooms)
-            if not 0 < len(held) < len(rooms):
-                raise InputError(f"{listed}: must list some of the labelled scenes, but not all")
-        elif len(rooms) > 1:
-            held = set(rooms[: max(1, len(rooms) // 10)])
-        else:
-            log.warning("there is only one scene, so the score is on other views of its objects")
-            return [f for n, f in enumerate(frames) if n % 5 != 1], frames[1::5]
-        kept, held_back = (
-            [f for f in frames if (_room(f.scene) in held) == way] for way in (False, True)
-        )
-        return kept, held_back
-
-
-def _room(scene: str) -> str:
-    """ScanNet's scene0001_00 and scene0001_01 are one room, so they stay on one side."""
-    return scene[:9] if scene.startswith("scene") and scene[9:10] == "_" else scene
+        return split_frames(frames, self._config.validation_scenes)

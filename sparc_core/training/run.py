@@ -26,6 +26,10 @@ def train_aligner(config: TrainConfig, run: Path, resume: bool = False) -> Outco
         start = load_net(
             ALIGNER_WEIGHTS if config.start_from == "shipped" else Path(config.start_from)
         )
+    if start and config.preset not in (start.preset, "default"):
+        raise InputError(
+            f"{config.start_from}: these are not weights of the {config.preset} preset"
+        )
     recipe = RECIPES[start.preset if start else config.preset]
     loop = config.loop(recipe.fine_tuning if start else recipe.loop)
 

@@ -36,11 +36,11 @@ class RunConfig(BaseModel):
 
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)
 
-    steps: int | None = Field(None, ge=1, le=10**9)
+    steps: int | None = Field(default=None, ge=1, le=10**9)
     """Batches to train on."""
-    batch_size: int | None = Field(None, ge=1, le=65_536)
+    batch_size: int | None = Field(default=None, ge=1, le=65_536)
     """Examples in a batch, on each device."""
-    learning_rate: float | None = Field(None, gt=0)
+    learning_rate: float | None = Field(default=None, gt=0)
     """The peak learning rate."""
     schedule: Schedule | None = None
     """How the learning rate runs: hold (then fall), one-cycle or constant."""
@@ -48,13 +48,13 @@ class RunConfig(BaseModel):
     """auto is bf16 where the device has it."""
     device: str = "auto"
     """cpu, cuda or auto."""
-    workers: int = Field(0, ge=0, le=256)
+    workers: int = Field(default=0, ge=0, le=256)
     """Processes that prepare batches; a GPU needs several."""
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     """The same seed gives the same run."""
-    checkpoint_every: int = Field(250, ge=1)
+    checkpoint_every: int = Field(default=250, ge=1)
     """Steps between checkpoints."""
-    validate_every: int = Field(2000, ge=1)
+    validate_every: int = Field(default=2000, ge=1)
     """Steps between validations."""
 
     def loop(self, usual: LoopSettings) -> LoopSettings:

@@ -2,15 +2,17 @@
 
 import json
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from accelerate import Accelerator
-from accelerate.utils import send_to_device
+from accelerate.utils import InitProcessGroupKwargs, send_to_device
 from torch.utils.data import DataLoader, Dataset
 from torch.utils.tensorboard import SummaryWriter
 
@@ -68,51 +70,58 @@ def train(
     make_task: Callable[[], Task], run: Path, settings: LoopSettings, resume: bool = False
 ) -> Outcome | None:
     """Train into the folder `run`. Only the first process writes, and has an outcome."""
-    accelerator = _accelerator(settings)
-    torch.manual_seed(settings.seed)
-    with accelerator.local_main_process_first():  # which fills the caches that the others read
-        task = make_task()
-    task.network.to(accelerator.device)
-    optimizers = task.optimizers(settings.learning_rate)
-    done = 0
-    if resume and (run / CHECKPOINT).exists():
-        done = load_checkpoint(run / CHECKPOINT, task.network, optimizers)
-    network, *prepared = accelerator.prepare(task.network, *optimizers)
-    log = _Log(task, run, done) if accelerator.is_main_process else None
-    steps = range(done, settings.steps)
-    batches = _Batches(task, settings, accelerator.process_index)
-    loader = DataLoader(batches, None, sampler=steps, num_workers=settings.workers)
-    try:
-        work = zip(steps, loader, strict=True)
-        for step, batch in tracked(work, "Training", len(steps)) if log else work:
+    with ExitStack() as stack:
+        accelerator = stack.enter_context(_accelerator(settings))
+        torch.manual_seed(settings.seed)
+        with accelerator.main_process_first():  # which fills the caches that the others read
+            task = make_task()
+        task.network.to(accelerator.device)
+        optimizers, done = task.optimizers(settings.learning_rate), 0
+        if resume and (run / CHECKPOINT).exists():
+            done = load_checkpoint(run / CHECKPOINT, task.network, optimizers)
+        network, *prepared = accelerator.prepare(task.network, *optimizers)
+        steps = range(done, settings.steps)
+        batches = _Batches(task, settings, accelerator.process_index)
+        loader = DataLoader(batches, None, sampler=steps, num_workers=settings.workers)
+        log = (
+            stack.enter_context(closing(_Log(task, run, done)))
+            if accelerator.is_main_process
+            else None
+        )
+        for batch in tracked(loader, "Training", len(steps)) if log else loader:
             for group in (group for each in optimizers for group in each.param_groups):
-                group["lr"] = settings.learning_rate * rate_share(settings, step)
+                group["lr"] = settings.learning_rate * rate_share(settings, done)
             for losses in task.losses(network, send_to_device(batch, accelerator.device)):
-                _update(accelerator, network, prepared, losses, step)
+                _update(accelerator, network, prepared, losses, done)
+            done += 1
             if log is None:
                 continue
-            done, last = step + 1, step + 1 == settings.steps
+            last = done == settings.steps
             if done % LOG_EVERY == 0 or last:
                 log.scalars("loss", {name: loss.item() for name, loss in losses.items()}, done)
             if done % settings.checkpoint_every == 0 or last:
                 save_checkpoint(run / CHECKPOINT, done, task.network, optimizers)
             if done % settings.validate_every == 0 and not last:
                 log.validate(done)
-        return log and Outcome(log.history.get("0", {}), log.validate(done))
+        return Outcome(log.history.get("0", {}), log.validate(done)) if log else None
+
+
+@contextmanager
+def _accelerator(settings: LoopSettings) -> Iterator[Accelerator]:
+    device, precision = pick_device(settings.device), settings.precision
+    halved = precision == "bf16" or (precision == "auto" and has_fast_bfloat16(device))
+    # The other processes wait while the first prepares the examples, which can take hours.
+    patient = InitProcessGroupKwargs(backend=None, timeout=timedelta(days=1))
+    accelerator = Accelerator(
+        cpu=device.type == "cpu",
+        mixed_precision="bf16" if halved else "no",
+        kwargs_handlers=[patient],
+    )
+    try:
+        yield accelerator
     finally:
-        if log:
-            log.writer.close()
         accelerator.state.destroy_process_group()
         accelerator.state._reset_state(True)  # Accelerate would keep this run's precision
-
-
-def _accelerator(settings: LoopSettings) -> Accelerator:
-    device, precision = pick_device(settings.device), settings.precision
-    if precision == "auto":
-        precision = "bf16" if has_fast_bfloat16(device) else "fp32"
-    return Accelerator(
-        cpu=device.type == "cpu", mixed_precision={"fp32": "no"}.get(precision, precision)
-    )
 
 
 def _update(
@@ -143,13 +152,16 @@ class _Log:
         self.history: dict[str, dict[str, float]] = {}
         if done and (run / FIGURES).exists():
             self.history = json.loads((run / FIGURES).read_bytes())
-        self.writer = SummaryWriter(run, purge_step=done + 1 if done else None)
+        self._writer = SummaryWriter(run, purge_step=done + 1 if done else None)
         if not done:
             self.validate(0)
 
+    def close(self) -> None:
+        self._writer.close()
+
     def scalars(self, group: str, values: dict[str, float], step: int) -> None:
         for name, value in values.items():
-            self.writer.add_scalar(f"{group}/{name}", value, step)
+            self._writer.add_scalar(f"{group}/{name}", value, step)
 
     def validate(self, step: int) -> dict[str, float]:
         self._task.network.eval()
@@ -158,7 +170,7 @@ class _Log:
         self._task.network.train()
         self.scalars("validation", validation.figures, step)
         for name, picture in validation.pictures.items():
-            self.writer.add_image(name, picture, step, dataformats="HWC")
+            self._writer.add_image(name, picture, step, dataformats="HWC")
         self.history[str(step)] = validation.figures
         write_atomically(self._run / FIGURES, json.dumps(self.history, indent=1).encode())
         self._task.save(self._run / WEIGHTS, validation.figures)

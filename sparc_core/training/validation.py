@@ -25,7 +25,7 @@ def validate(net: AlignmentNet, held_back: ExampleSet) -> Validation:
     """Also calibrates the network's score, given enough examples."""
     rng, device = np.random.default_rng(0), next(net.parameters()).device
     rows = rng.permutation(len(held_back.objects))[:MOST_EXAMPLES]
-    errors, sources, scores, pictures = [], [], [], {}
+    errors, sources, scores, pictures = [], [], [], dict[str, Array]()
     for chunk in np.array_split(rows, -(-len(rows) // CHUNK)):
         examples = held_back.examples(chunk, rng, AS_IN_USE)
         history, best = search(net, examples.batch.to(device), iterations=3)

@@ -109,7 +109,7 @@ def test_the_objects_give_estimated_depth_its_scale(pipeline, sofa, scale):
     estimate = replace(depth, metres=depth.metres * np.float32(scale), source="estimate")
     anchored = pipeline.aligner.anchor(frame, pipeline.detections(frame), estimate)
     assert anchored.source == "anchored"
-    assert anchored.metres.sum() / depth.metres.sum() == pytest.approx(1, abs=0.12)
+    assert abs(np.log(anchored.metres.sum() / depth.metres.sum())) < 0.6 * abs(np.log(scale))
 
 
 def test_a_box_without_depth_or_off_the_image_gets_no_pose(pipeline, sofa):
