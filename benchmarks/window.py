@@ -62,7 +62,7 @@ def _driver() -> Any:
 def _until_shown(
     app: Any, act: Callable[[int], object], done: Callable[[], object], count: int
 ) -> float:
-    """The median milliseconds from an input until its result has been painted."""
+    """The median milliseconds from an input until the photo, and the view it is in, show it."""
     from PySide6.QtCore import QEvent, QObject
 
     times, shown = [], []

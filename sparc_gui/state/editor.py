@@ -25,6 +25,7 @@ from sparc_gui.state.navigation import Navigator
 from sparc_gui.state.session import Session
 
 SAFE_SCORE = 0.9
+SCENES_AT_ONCE = 100
 
 Question = tuple[Frame, Detection, DepthMap, Pose]
 """The first arguments of the aligner's methods that start from a pose."""
@@ -111,13 +112,20 @@ class Editor:
         )
 
     def adopt_annotations(self) -> None:
-        session = self._session
-        known = set(self._navigator.scenes)
-        scans = {scene: scan for scene, scan in session.pipeline.scans.items() if scene in known}
-        change = edits.adopt_annotations(session.project, scans)
-        session.do(change)
-        count = sum(item is not None for item in change.objects.values())
-        session.said.emit(f"{count} annotated objects are now open for correction")
+        """A few scenes for each turn of the event loop, and all as one undo step."""
+        session, scans, gesture = self._session, self._session.pipeline.scans, object()
+        scenes = [scene for scene in self._navigator.scenes if scene in scans]
+        if not scenes:
+            raise InputError("The annotations are of other scenes")
+
+        def adopt(start: int) -> None:
+            some = {scene: scans[scene] for scene in scenes[start : start + SCENES_AT_ONCE]}
+            session.do(edits.adopt_annotations(session.project, some), gesture)
+            if start + SCENES_AT_ONCE < len(scenes):
+                session.loader.submit(lambda: start + SCENES_AT_ONCE, adopt)
+
+        adopt(0)
+        session.said.emit("The annotated objects are now accepted objects, open for correction")
 
     def delete(self) -> None:
         session = self._session

@@ -71,7 +71,7 @@ class Session(QObject):
         for worker in self.workers:
             worker.failed.connect(self.report)
         # Fires a moment after `changed`, for what can wait until the picture is on the screen.
-        self.afterwards = QTimer(self, singleShot=True, interval=70)
+        self.afterwards = QTimer(self, singleShot=True, interval=40)
         self.changed.connect(lambda: self.afterwards.isActive() or self.afterwards.start())
         self.is_open = False
         self.look, self.hold, self.tool = Look(), Hold(), Tool.SELECT
