@@ -1,8 +1,6 @@
 """Slow work, off the UI thread."""
 
-import gc
 import logging
-import sys
 import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -99,15 +97,12 @@ class Worker(QObject):
 
     def _run(self) -> None:
         while job := self._next_job():
-            modules = len(sys.modules)
             try:
                 self.post(partial(self._deliver, job, job.done, job.work()))
             except Exception as error:
                 if not isinstance(error, InputError):
                     log.exception("A background job failed")
                 self.post(partial(self._deliver, job, job.failed or self.failed.emit, error))
-            if len(sys.modules) > modules + 50:
-                gc.freeze()  # or each full collection would walk that library, and stall the window
 
     def _next_job(self) -> _Job | None:
         with self._condition:
