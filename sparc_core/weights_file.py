@@ -1,5 +1,6 @@
 """A network's weights file: safetensors, with its format, version, sizes and recipe inside."""
 
+import textwrap
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -44,7 +45,7 @@ def read_weights(
         net = build(metadata)
         net.load_state_dict(tensors)
     except (OSError, KeyError, RuntimeError, safetensors.SafetensorError, ValueError) as error:
-        cause = str(error).splitlines()[0]
+        cause = textwrap.shorten(str(error), 160)
         raise InputError(f"{path}: cannot read the weights: {cause}") from error
     if not all(tensor.isfinite().all() for tensor in tensors.values()):
         raise InputError(f"{path}: the weights hold values that are not numbers")

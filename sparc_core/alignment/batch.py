@@ -12,6 +12,7 @@ from typing import Any
 from sparc_core.alignment.journal import Done, Journal
 from sparc_core.alignment.pipeline import Pipeline
 from sparc_core.alignment.scene import View, align_scene
+from sparc_core.alignment.trace import Alignment
 from sparc_core.datasets.frame import Frame
 from sparc_core.datasets.photos import PhotoFrame
 from sparc_core.errors import InputError
@@ -106,8 +107,9 @@ def _views(pipeline: Pipeline, frames: Sequence[Frame], skipped: dict[str, str])
             if alignment is None:
                 where = f"{frame.name}: the {detection.category} at {detection.box}"
                 log.warning("%s is left out: it is off the image, or has no depth", where)
-        # A scene's views are all held at once, so each keeps only what the network looks at.
-        yield View(frame, detections, pipeline.aligner.maps(frame, depth).depth, alignments)
+        # A scene's views are all held at once, so each keeps a small depth map, and no traces.
+        results = [each and Alignment(each.result, ((),), 0) for each in alignments]
+        yield View(frame, detections, pipeline.aligner.maps(frame, depth).depth, results)
 
 
 def _align(pipeline: Pipeline, name: str, frames: Sequence[Frame], scene: bool) -> Done:

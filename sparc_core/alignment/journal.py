@@ -1,6 +1,5 @@
 """Finished work, written down as it is done, so that a stopped run goes on where it was."""
 
-import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,14 +34,14 @@ class Journal:
     def __init__(self, output: Path, run: str, process: int) -> None:
         """`run` sums up the inputs: work that was done on others is not reused."""
         self._folder, self._run = output.with_name(output.name + ".partial"), run
-        self._file = self._folder / f"{process}.jsonl"
+        self._file = self._folder / f"process-{process}.jsonl"
         if output.is_dir():
             raise InputError(f"{output}: is a folder; name a file to write")
         self._append(b"")  # an unwritable place shows now, and a torn last line is closed
 
     def read(self) -> dict[str, Done]:
         done = {}
-        for file in self._folder.glob("*.jsonl"):
+        for file in self._files():
             for text in file.read_bytes().splitlines():
                 with suppress(msgspec.MsgspecError, InputError):  # torn by the stop
                     line = msgspec.json.decode(text, type=_Line)
@@ -57,7 +56,13 @@ class Journal:
             self._append(msgspec.json.encode(_Line(self._run, done.name, frames, done.depth)))
 
     def discard(self) -> None:
-        shutil.rmtree(self._folder, ignore_errors=True)
+        with suppress(OSError):  # whatever else is in the folder stays
+            for file in self._files():
+                file.unlink()
+            self._folder.rmdir()
+
+    def _files(self) -> list[Path]:
+        return list(self._folder.glob("process-*.jsonl"))
 
     def _append(self, line: bytes) -> None:
         try:

@@ -42,6 +42,7 @@ class FrameMaps:
         layout: Layout | None = None,
     ) -> "FrameMaps":
         metres, camera = resample(depth.metres, *size), depth.camera.resized(*size)
+        metres = np.where(np.isfinite(metres), metres, 0).clip(0).astype(np.float32, copy=False)
         given = depth.normals
         normals = depth_normals(metres, camera) if given is None else resample(given, *size)
         layers = [metres, normals.astype(np.float32, copy=False)]

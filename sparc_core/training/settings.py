@@ -11,7 +11,8 @@ from sparc_core.errors import InputError
 from sparc_core.files import write_atomically
 from sparc_core.formats.reading import MAX_SETTINGS_BYTES, read_json, read_text
 
-STORED_CONFIG, CHECKPOINT = "config.json", "checkpoint.safetensors"
+STORED_CONFIG, FIGURES = "sparc-run.json", "figures.json"
+CHECKPOINT, WEIGHTS = "checkpoint.safetensors", "weights.safetensors"
 Schedule = Literal["hold", "one-cycle", "constant"]
 Precision = Literal["auto", "fp32", "bf16"]
 
@@ -68,7 +69,7 @@ Config = TypeVar("Config", bound=RunConfig)
 
 def settle(flags: Config, run: Path, file: Path | None, resume: bool) -> Config:
     """Flags over the TOML file over a resumed run's own settings; stored with the run."""
-    if (run / CHECKPOINT).exists() and not resume:
+    if not resume and any((run / name).exists() for name in (CHECKPOINT, WEIGHTS, FIGURES)):
         raise InputError(f"{run}: holds an earlier run; add --resume, or choose another folder")
     if resume and not (run / STORED_CONFIG).exists():
         raise InputError(f"{run}: there is no run to resume in this folder")

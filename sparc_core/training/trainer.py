@@ -21,10 +21,9 @@ from sparc_core.errors import InputError
 from sparc_core.files import write_atomically
 from sparc_core.progress import tracked
 from sparc_core.training.checkpoint import load_checkpoint, save_checkpoint
-from sparc_core.training.settings import CHECKPOINT, LoopSettings
+from sparc_core.training.settings import CHECKPOINT, FIGURES, WEIGHTS, LoopSettings
 from sparc_core.training.task import Task
 
-WEIGHTS, FIGURES = "weights.safetensors", "figures.json"
 LOG_EVERY = 25
 GRADIENT_LIMIT = 2.0
 

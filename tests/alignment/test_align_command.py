@@ -121,7 +121,7 @@ def test_a_stopped_run_resumes_unless_its_inputs_changed(
     monkeypatch.setattr(batch, "_align", stopping)
     with pytest.raises(SystemExit):
         align(output)
-    with (tmp_path / "a.json.partial/0.jsonl").open("ab") as journal:
+    with (tmp_path / "a.json.partial/process-0.jsonl").open("ab") as journal:
         journal.write(b'{"run": "torn in the mid')
     align(output, *options)
     assert len(seen) == 4 + redone

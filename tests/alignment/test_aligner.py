@@ -117,7 +117,7 @@ def test_a_box_without_depth_or_off_the_image_gets_no_pose(pipeline, sofa):
     outside = replace(detection, box=(700, 10, 900, 200))
     found = pipeline.aligner.align(frame, [outside, detection], depth)
     assert [each is None for each in found] == [True, False]
-    empty = replace(depth, metres=np.zeros_like(depth.metres))
+    empty = replace(depth, metres=np.full_like(depth.metres, np.nan))
     assert pipeline.aligner.align(frame, [detection], empty) == [None]
     with pytest.raises(InputError, match="has no depth"):
         pipeline.aligner.refine(frame, detection, empty, sofa[3].pose)

@@ -113,7 +113,7 @@ def test_flags_override_a_file_saved_by_notepad(small, tmp_path):
         b"\xef\xbb\xbfSteps = 1\r\n\r\nlearning-rate = 0.5\r\nseed = 7\r\n"
     )
     sparc("train", "-o", tmp_path / "run", "--config", tmp_path / "run.toml", *small, "--seed", 0)
-    stored = json.loads((tmp_path / "run/config.json").read_bytes())
+    stored = json.loads((tmp_path / "run/sparc-run.json").read_bytes())
     assert (stored["steps"], stored["learning_rate"], stored["seed"]) == (1, 0.5, 0)
 
 
