@@ -1,3 +1,4 @@
+import gc
 import threading
 
 import pytest
@@ -37,6 +38,7 @@ def new_window(qtbot):
         driver.window.close()
         driver.window.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.unfreeze()  # the window froze what it loaded, and this process goes on to other tests
     ours = {"frames", "networks", "chores", "exports", "autosave"}
     for thread in set(threading.enumerate()) - before:
         if thread.name in ours:
