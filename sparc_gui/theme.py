@@ -41,6 +41,7 @@ _STYLE_SHEET = """
 QToolBar { border: none; spacing: 2px; padding: 3px 6px; background: palette(window); }
 QToolBar::separator { background: palette(mid); width: 1px; margin: 6px 5px; }
 QToolButton { border: 1px solid transparent; border-radius: 5px; padding: 4px; }
+#qt_toolbar_ext_button { padding: 0; background: palette(mid); }
 QToolButton:hover { background: palette(alternate-base); }
 QToolButton:checked, QToolButton:pressed {
     background: palette(alternate-base); border-color: palette(highlight); }

@@ -29,6 +29,7 @@ def object_menu(window: "Window") -> Iterator[Command]:
         editor.accept_confident,
         "Ctrl+Shift+A",
         "check-all",
+        short=f"Accept > {SAFE_SCORE}",
         needs=lambda: session.view,
     )
     yield new("next-model", "Next model", lambda: window.gallery.step(1), "M", starts_group=True)

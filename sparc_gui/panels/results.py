@@ -139,7 +139,8 @@ class ResultsPanel(QWidget):
             chosen = scenes.keys() & set(pipeline.dataset.scenes)
             found = Evaluation(given, pipeline.scans, pipeline.dataset, chosen)
             text = f"{found.score.correct} of {found.score.total} within 20 cm, 20° and 20%"
-            return text, "\n".join([found.protocol, given.how_made, *found.notes]), found.outcomes
+            details = "\n".join([found.protocol, *found.notes])
+            return f"{text} ({given.how_made})", details, found.outcomes
 
         def arrive(scored: tuple[str, str, list[Outcome]]) -> None:
             self._show(scored[0], scored[2])

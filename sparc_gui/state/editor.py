@@ -101,7 +101,7 @@ class Editor:
             items.pop(0)
         session.do(edits.review(items, state))
         if state is not State.PROPOSED:
-            self._navigator.review()
+            self._navigator.review(leave_scene=False)
 
     def accept_confident(self) -> None:
         queue = edits.review_queue(self._session.project.in_scene(self.view.frame.scene))

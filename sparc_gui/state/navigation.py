@@ -118,7 +118,7 @@ class Navigator:
 
         session.loader.submit(self._ranking(item), arrive, key="best frame")
 
-    def review(self, offset: int = 1) -> None:
+    def review(self, offset: int = 1, leave_scene: bool = True) -> None:
         """To the next proposal of the scene, least confident first; then to the next scene's."""
         session = self._session
         queue = self._queue(self.scene)
@@ -127,10 +127,13 @@ class Navigator:
             self.go_to_object(queue[(ids.index(session.selection[0]) + offset) % len(queue)])
             return
         others = (self._queue(scene) for scene in session.project.scenes if scene in self.scenes)
-        if queue := queue or next(filter(None, others), []):
-            self.go_to_object(queue[0])
-        else:
+        waiting = queue or next(filter(None, others), [])
+        if not waiting:
             session.said.emit("Nothing is left to review")
+        elif queue or leave_scene:
+            self.go_to_object(waiting[0])
+        else:
+            session.said.emit(f"{self.scene} is reviewed. N goes on to {waiting[0].scene}.")
 
     def toggle_second(self) -> None:
         """Beside the frame, the one that shows the selected object from the most different side."""
