@@ -38,9 +38,6 @@ def building_many() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
-            if not gc.get_freeze_count():
-                gc.freeze()
-                gc.unfreeze()  # what was built is now old, so the next collections pass over it
             gc.enable()
 
 

@@ -2,7 +2,6 @@
 
 from typing import Any, NamedTuple
 
-import roma
 import torch
 from torch import Tensor
 
@@ -52,11 +51,7 @@ class Update(NamedTuple):
         return Poses(poses.center + self.shift, poses.rotation @ self.turn, size)
 
 
-def turn_about(axis: int, radians: Tensor) -> Tensor:
-    """(..., 3, 3) turns about the x, y or z axis."""
-    return roma.rotvec_to_rotmat(radians[..., None] * torch.eye(3, device=radians.device)[axis])
-
-
+# Each axis's cross-product matrix. Importing roma for these would add a second to every start.
 _CROSS = -torch.linalg.cross(torch.eye(3)[:, None], torch.eye(3)[None]).flatten(1)
 
 
@@ -66,4 +61,14 @@ def small_turn(rotvec: Tensor) -> Tensor:
     shrink = 1 + rotvec.square().sum(1)[:, None, None] / 4
     return torch.baddbmm(cross, cross, cross, alpha=0.5) / shrink + torch.eye(
         3, device=rotvec.device
+    )
+
+
+def turn_about(axis: int, radians: Tensor) -> Tensor:
+    """(..., 3, 3) turns about the x, y or z axis."""
+    cross, angle = _CROSS[axis].view(3, 3).to(radians.device), radians[..., None, None]
+    return (
+        torch.eye(3, device=radians.device)
+        + angle.sin() * cross
+        + (1 - angle.cos()) * (cross @ cross)
     )

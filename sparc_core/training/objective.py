@@ -2,7 +2,6 @@
 
 import math
 
-import roma
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
@@ -12,7 +11,7 @@ from sparc_core.geometry import Symmetry
 from sparc_core.model.inputs import SOURCES
 from sparc_core.model.network import ROTATIONS, AlignmentNet
 from sparc_core.model.object_tokens import dot
-from sparc_core.model.poses import Poses, turn_about
+from sparc_core.model.poses import Poses, small_turn, turn_about
 from sparc_core.model.refinement import Pass, turned_by_quarters
 from sparc_core.training.errors import nearest_copy, pose_errors
 from sparc_core.training.examples import Dice, Examples, shape_distance
@@ -32,7 +31,7 @@ def training_starts(net: AlignmentNet, samples: Tensor, examples: Examples, dice
         @ turn_about(
             1, amount[:, 0] * 0.5 * normal[:, 3] + (uniform[:, 8] < 0.15) * wrong * math.pi / 2
         )
-        @ roma.rotvec_to_rotmat(amount * 0.07 * normal[:, 4:7]),
+        @ small_turn(amount * 0.07 * normal[:, 4:7]),
         truth.size * (amount * 0.22 * normal[:, 7:10]).exp(),
     )
     return rough.where(uniform[:, 7] < 0.2, usual)
