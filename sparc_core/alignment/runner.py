@@ -107,7 +107,7 @@ def _tracks(net: AlignmentNet, history: Sequence[Pass]) -> list[Track]:
         match, turns = score, score[:, None] * torch.eye(ROTATIONS)[0]
         spread = torch.full((len(score), 2, 3), USUAL_SPREAD)
         scale = torch.tensor([0, torch.inf]).expand(len(score), 2)
-        belongs = torch.from_numpy((np.abs(poses.to_unit(points)) < 0.5).all(axis=-1))
+        belongs = torch.from_numpy(poses.holds(points))
     columns = (
         net.chance(score.to(net.calibration.device)).tolist(),
         match.tolist(),

@@ -16,7 +16,7 @@ from sparc_core.cad.cage import Shape
 from sparc_core.cad.model import CadModel
 from sparc_core.cad.surface import surface_of
 from sparc_core.datasets.frame import DepthMap, Frame
-from sparc_core.geometry import Array, Pose
+from sparc_core.geometry import Pose
 from sparc_core.records import Detection
 
 ROUNDS = 2
@@ -59,7 +59,7 @@ class _Object:
         distinct = self.category != other.category or len(self.named | other.named) > 1
         if distinct or self.views & other.views:
             return 0
-        return max(_share_inside(self.points, other.pose), _share_inside(other.points, self.pose))
+        return max(a.pose.holds(b.points, MARGIN).mean() for a, b in ((self, other), (other, self)))
 
     def fit_to_views(self, extras: Collection[str], measured: Collection[int]) -> None:
         """The aligner's last fits, to the points of all the views whose depth was measured."""
@@ -124,10 +124,6 @@ def _sightings(aligner: Aligner, index: int, view: View) -> list[_Sighting]:
         )
         for (n, query), belief in zip(queries.items(), beliefs, strict=True)
     ]
-
-
-def _share_inside(points: Array, pose: Pose) -> float:
-    return float((np.abs(pose.to_unit(points)) < 0.5 + MARGIN / pose.size).all(axis=1).mean())
 
 
 def _merged(objects: Sequence[_Object]) -> list[_Object]:

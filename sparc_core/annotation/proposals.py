@@ -48,8 +48,7 @@ def overlap(first: Pose, second: Pose) -> float:
     """About the share of the smaller box that lies in the other."""
 
     def share(inner: Pose, outer: Pose) -> float:
-        reach = 0.5 + _PADDING / outer.size
-        return float((np.abs(outer.to_unit(inner.place(BOX_GRID))) <= reach).all(axis=1).mean())
+        return float(outer.holds(inner.place(BOX_GRID), _PADDING).mean())
 
     if np.linalg.norm(first.center - second.center) > max(*first.size, *second.size):
         return 0.0

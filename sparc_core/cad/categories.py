@@ -1,7 +1,5 @@
 """The nine classes of the ScanNet25k benchmark."""
 
-from sparc_core.errors import InputError
-
 SYNSETS = {
     "bathtub": "02808440",
     "bed": "02818832",
@@ -42,10 +40,3 @@ _SPELLINGS = {
 def find_category(text: str) -> str | None:
     """The class that a name or a synset (with or without its zero) stands for, if it is ours."""
     return _SPELLINGS.get(text.strip().lower().lstrip("0"))
-
-
-def category_named(text: str) -> str:
-    category = find_category(text)
-    if category is None:
-        raise InputError(f"unknown class {text!r}: expected one of {', '.join(CATEGORIES)}")
-    return category

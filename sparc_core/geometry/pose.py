@@ -64,6 +64,10 @@ class Pose:
         """The inverse of `place`: normalised object coordinates."""
         return (points - self.center[..., None, :]) @ self.rotation / self.size[..., None, :]
 
+    def holds(self, points: Array, margin: float = 0) -> Array:
+        """Which of the (..., N, 3) points lie in the box, grown by `margin` metres."""
+        return (np.abs(self.to_unit(points)) <= 0.5 + margin / self.size[..., None, :]).all(axis=-1)
+
     def transformed(self, new_from_old: Rigid) -> "Pose":
         center, rotation = new_from_old.apply(self.center), new_from_old.rotation @ self.rotation
         return Pose.from_rotation(center, rotation, np.broadcast_to(self.size, center.shape))

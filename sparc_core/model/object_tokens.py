@@ -11,8 +11,8 @@ from sparc_core.model.poses import Poses
 
 FEATURES = 40
 CONTEXT = len(CATEGORIES) + len(SOURCES) + 38
-# The rows of an image sample.
-POINT, NORMAL, RAY, KNOWN = slice(0, 3), slice(3, 6), slice(6, 9), slice(9, 10)
+# The rows of an image sample: three vectors (point, normal and ray), then scalars.
+POINT, NORMAL, KNOWN = slice(0, 3), slice(3, 6), slice(9, 10)
 VECTORS, SCALARS, IN_BOX = slice(0, 9), slice(9, None), slice(11, 13)
 
 

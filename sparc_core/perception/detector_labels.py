@@ -31,6 +31,3 @@ def missing_from(labels: Iterable[str]) -> tuple[str, ...]:
     """Our classes that a detector with these labels cannot find."""
     known = set(map(category_of, labels))
     return tuple(name for name in CATEGORIES if name not in known)
-
-
-DEFAULT_MISSING = missing_from(["bed", "chair", "couch", "dining table", "tv"])

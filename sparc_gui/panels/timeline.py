@@ -156,8 +156,9 @@ class TimelinePanel(QWidget):
         found = self._bench.playback.alignment()
         tracks = found.tracks if found else ()
         chosen = self._bench.session.timeline.track_of(found) if found else None
+        last = min(map(len, tracks), default=0) - 1  # the winner goes on; they compare only here
         for track, widget in enumerate(self.rotations):
-            score = f"{tracks[track][-1].score:.2f}" if track < len(tracks) else "–"
+            score = f"{tracks[track][last].score:.2f}" if track < len(tracks) else "–"
             widget.setText(f"{90 * track}°\n{score}")
             widget.setEnabled(track < len(tracks))
             widget.setChecked(track == chosen)

@@ -15,7 +15,7 @@ from sparc_core.datasets.photos import PhotoDataset
 from sparc_core.options import DEFAULT_DETECTOR, DataOptions
 from sparc_core.perception.depth_source import DepthSource
 from sparc_core.perception.detector import Detector, without_duplicates
-from sparc_core.perception.detector_labels import DEFAULT_MISSING, PROMPTS, category_of
+from sparc_core.perception.detector_labels import PROMPTS, category_of
 from sparc_core.perception.estimate_cache import EstimateCache
 from sparc_core.perception.hub import ModelError, model_folder, reporting_downloads
 from sparc_core.records import Detection
@@ -176,6 +176,6 @@ def test_an_object_keeps_its_best_box_and_its_neighbours_keep_theirs():
 def test_the_default_detector_finds_a_real_bed(real_data):
     detector = Detector(DEFAULT_DETECTOR)
     best, *_ = detector.detect(*PhotoDataset(real_data / "photos/000017/img.jpg"))
-    assert detector.missing == DEFAULT_MISSING
+    assert detector.missing == ("bathtub", "bin", "bookshelf", "cabinet")
     assert best.category == "bed"
     assert best.box == pytest.approx((180, 150, 640, 520), abs=25)
