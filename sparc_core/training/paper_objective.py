@@ -41,6 +41,8 @@ def training_starts(net: AlignmentNet, samples: Tensor, examples: Examples, dice
     least, _, greatest = net.class_sizes[batch.category].unbind(1)
     azimuth, tilt, elevation = (draws[:, 6:9] - 0.5).unbind(1)
     azimuth = azimuth * torch.where(is_classified(dice), 360, AZIMUTH_BIN)
+    # A symmetric object has several correct bins, and at test time any of them may win.
+    azimuth = azimuth + 360 * (draws[:, 9] * examples.fold).floor() / examples.fold
     degree = math.pi / 180
     rotation = (
         turn_about(2, tilt * TILT_RANGE * degree)

@@ -60,7 +60,8 @@ def test_training_translations_and_sizes(drawn):
 def test_training_rotations(drawn):
     net, _, examples, dice = drawn
     level = Poses(None, torch.eye(3).expand(3000, 3, 3), None)
-    starts = paper_objective.training_starts(net, None, examples._replace(truth=level), dice)
+    plain = examples._replace(truth=level, fold=torch.ones(3000))
+    starts = paper_objective.training_starts(net, None, plain, dice)
     tilt, elevation, azimuth = Rotation.from_matrix(starts.rotation).as_euler("ZXY", degrees=True).T
     classified = paper_objective.is_classified(dice).numpy()
     assert classified.mean() == pytest.approx(0.25, abs=0.03)

@@ -40,15 +40,15 @@ def same_weights(first, second):
     return all(torch.equal(a[name], b[name]) for name in a)
 
 
-def test_a_short_run_learns_and_leaves_curves_and_pictures(small, tmp_path, capsys):
-    sparc("train", "-o", tmp_path, *small, "--steps", 75)
+def test_a_short_run_learns_and_leaves_curves_and_pictures(tmp_path, capsys):
+    sparc("train", "-o", tmp_path, "--steps", 75, "--batch-size", 24, "--rooms", 40)
     assert "before" in capsys.readouterr().out
     events = EventAccumulator(str(tmp_path)).Reload()
     assert [event.step for event in events.Scalars("loss/faces")] == [25, 50, 75]
     assert events.Images("overlays")
     figures = json.loads((tmp_path / "figures.json").read_bytes())
     key = "centre within 20 cm (sensor depth)"
-    assert figures["75"][key] > figures["0"][key]
+    assert figures["75"][key] > figures["0"][key] + 5
     with pytest.raises(SystemExit, match="holds an earlier run"):
         sparc("train", "-o", tmp_path)
 
