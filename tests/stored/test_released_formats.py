@@ -1,0 +1,42 @@
+"""Files as each release wrote them. They must open whole in every later one: never remake them."""
+
+from pathlib import Path
+
+import pytest
+
+from sparc_core.alignment.aligner import Aligner
+from sparc_core.alignment.pipeline import Pipeline
+from sparc_core.annotation.project import State
+from sparc_core.annotation.storage import read_project
+from sparc_core.formats.predictions import read_predictions
+from sparc_core.records import Detection
+
+FIRST = Path(__file__).parent / "version-1"
+FRAME, BOX = "living_room/color/000000.jpg", (95, 122, 393, 325)
+
+
+def is_the_sofa(posed):
+    return (
+        (posed.category, posed.cad) == ("sofa", "04256520/builtin-000")
+        and posed.pose.size.round(3).tolist() == [1.727, 0.986, 1.007]
+        and posed.shape == (0.01, 0, 0.02, 0, 0, -0.03)
+    )
+
+
+def test_a_version_1_project():
+    project = read_project(FIRST / "room.sparc")
+    assert is_the_sofa(project.objects[1].posed)
+    assert project.objects[1].state is State.CORRECTED
+    assert [(seen.box, seen.drawn) for seen in project.sightings_in(FRAME)] == [(BOX, True)]
+
+
+def test_version_1_predictions_and_weights():
+    (posed,) = read_predictions(FIRST / "predictions.json").frames[FRAME]
+    assert is_the_sofa(posed)
+    assert (posed.box, len(posed.steps)) == (BOX, 4)
+    # A tiny untrained network: what it answers shows that its tokens still mean the same.
+    pipeline = Pipeline()
+    aligner = Aligner(pipeline.library, FIRST / "weights.safetensors", extras=())
+    frame, box = pipeline.dataset.find(FRAME), Detection(BOX, "sofa", cad=posed.cad)
+    size = aligner.refine(frame, box, frame.depth(), posed.pose).result.pose.size
+    assert size.tolist() == pytest.approx([2.344, 1.966, 1.612], abs=0.05)
