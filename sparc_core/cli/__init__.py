@@ -5,7 +5,7 @@ import logging
 import sys
 from collections.abc import Sequence
 
-from cyclopts import App
+from cyclopts import App, CycloptsError
 
 from sparc_core.errors import InputError
 
@@ -31,8 +31,17 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # tables hold ° and ×, which not every locale has
     try:
-        app(arguments)
+        app(arguments, exit_on_error=False, print_error=False)
+    except CycloptsError as error:
+        sys.exit(f"sparc: {_in_one_line(error)}")
     except (InputError, OSError) as error:
         sys.exit(f"sparc: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _in_one_line(error: CycloptsError) -> str:
+    if faults := getattr(error.__cause__, "errors", None):  # pydantic's, which run to a page
+        fault = faults()[0]
+        return f"--{fault['loc'][0].replace('_', '-')} {fault['input']}: {fault['msg']}"
+    return " ".join(str(error).split())

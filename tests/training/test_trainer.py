@@ -138,3 +138,11 @@ def test_a_bad_configuration_names_its_fault(tmp_path, text, cause):
 def test_fine_tuning_on_corrections_improves_unseen_rooms(tmp_path):
     before, after = fine_tune_on_an_odd_family(tmp_path, rooms=12, steps=50)
     assert after > before + 15
+
+
+@pytest.mark.parametrize(
+    ("flag", "cause"), [("--batch-size=0", "--batch-size 0: .* 1$"), ("--stepz=1", "stepz")]
+)
+def test_a_bad_flag_gives_one_line(tmp_path, flag, cause):
+    with pytest.raises(SystemExit, match=f"^sparc: .*{cause}"):
+        sparc("train", "-o", tmp_path, flag)
