@@ -76,12 +76,11 @@ class Aligner:
         """One alignment for each detection; None where its box is off the image or has no depth."""
         maps = self.maps(frame, depth)
         queries = self._queries(frame, detections, maps)
-        unnamed = [number for number in queries if detections[number].cad is None]
-        for number, belief in zip(
-            unnamed, self._roughly(maps, [queries[n] for n in unnamed]), strict=True
-        ):
-            model, _ = self._retriever.rank(maps, queries[number], belief, SHORTLIST)[0]
-            queries[number] = replace(queries[number], model=model)
+        unnamed = {n: query for n, query in queries.items() if detections[n].cad is None}
+        beliefs = self._roughly(maps, list(unnamed.values()))
+        for (number, query), belief in zip(unnamed.items(), beliefs, strict=True):
+            model, _ = self._retriever.rank(maps, query, belief, SHORTLIST)[0]
+            queries[number] = replace(query, model=model)
         found = self.runner.search(maps, list(queries.values()), self.iterations)
         works = {
             number: _Work(detections[number], query, [*map(_steps, tracks)], best, tracks[best][-1])
