@@ -25,7 +25,7 @@ class Fitting:
     cage_doubt: float = 0
 
 
-POSE_ONLY = Fitting((0.04, 0.025, 0.015), 30, 1.0, (0.003, 0.08, 0.003))
+POSE_ONLY = Fitting((0.04, 0.025, 0.015), 30, 0.5, (0.003, 0.08, 0.003))
 WITH_SHAPE = Fitting((0.1, 0.07, 0.05, 0.035, 0.025, 0.02), 100, 0.4, (0.003, 0.03, 0.003), 0.1)
 FITS = {"fit": POSE_ONLY, "shape": WITH_SHAPE}  # by the label of their step
 

@@ -43,7 +43,8 @@ class FrameMaps:
     ) -> "FrameMaps":
         metres, camera = resample(depth.metres, *size), depth.camera.resized(*size)
         metres = np.where(np.isfinite(metres), metres, 0).clip(0).astype(np.float32, copy=False)
-        given = depth.normals
+        # The network without colour has only ever seen normals that were derived from depth.
+        given = None if color is None else depth.normals
         normals = depth_normals(metres, camera) if given is None else resample(given, *size)
         layers = [metres, normals.astype(np.float32, copy=False)]
         if color is not None:
