@@ -39,7 +39,7 @@ PARTS = {
     "+ fit (the default)": (3, USUAL_EXTRAS, False),
     "+ `--scene`": (3, USUAL_EXTRAS, True),
 }
-ROOMS, VIEWS, SEED = 40, 10, 3 * 10**6  # no choice was made on this seed's rooms
+ROOMS, VIEWS, SEED = 40, 10, 3 * 10**6
 Pair = tuple[PosedObject, PosedObject]  # what was found, and the truth
 
 
