@@ -66,7 +66,8 @@ class Pose:
 
     def holds(self, points: Array, margin: float = 0) -> Array:
         """Which of the (..., N, 3) points lie in the box, grown by `margin` metres."""
-        return (np.abs(self.to_unit(points)) <= 0.5 + margin / self.size[..., None, :]).all(axis=-1)
+        excess = np.abs(self.to_unit(points)) - margin / self.size[..., None, :]
+        return excess.max(axis=-1) <= 0.5
 
     def transformed(self, new_from_old: Rigid) -> "Pose":
         center, rotation = new_from_old.apply(self.center), new_from_old.rotation @ self.rotation
