@@ -3,10 +3,8 @@
 SPARC_TEST_DATA=... python -m benchmarks.photo_accuracy [DEPTH MODEL]
 """
 
-import json
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
@@ -17,6 +15,7 @@ import numpy as np
 import torch
 from PIL import Image
 
+from benchmarks.accuracy import scored
 from sparc_core.alignment.pipeline import Pipeline
 from sparc_core.datasets.frame import DepthMap, Frame
 from sparc_core.formats.predictions import write_predictions
@@ -71,7 +70,7 @@ def at_size_of(values: Array, depth: DepthMap) -> torch.Tensor:
 
 def main(depth_model: str = "builtin") -> None:
     root = Path(os.environ["SPARC_TEST_DATA"]).resolve()
-    data, scorer = root / "scannet-frames", root.parent / "tools" / "score_boxes.py"
+    data = root / "scannet-frames"
     options = DataOptions(boxes=data / "boxes.json", depth_model=depth_model)
     dense = Pipeline(data / "posed_images", options)
     frames = [frame for frame in dense.dataset if dense.detections(frame)]
@@ -117,8 +116,7 @@ def main(depth_model: str = "builtin") -> None:
                     pair = at_size_of(depth.metres, true), torch.from_numpy(true.metres)
                     errors.append(depth_metrics(*pair)["abs_rel"])
                 write_predictions(file, predictions)
-                command = [sys.executable, scorer, file, data / "truth.json"]
-                score = json.loads(subprocess.check_output(command))
+                score = scored(file, data)
                 cells = [name, source, f"{score['predicted']}/{score['boxes']}"]
                 cells += [*(str(score.get(key)) for key in MEASURES), f"{np.mean(errors):.3f}"]
                 print("|", " | ".join(cells), "|", flush=True)

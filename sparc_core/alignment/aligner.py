@@ -178,7 +178,7 @@ class Aligner:
         }
 
     def _query(self, frame: Frame, detection: Detection, maps: FrameMaps) -> Query:
-        for query in self._queries(frame, [detection], maps).values():
+        if query := self._queries(frame, [detection], maps).get(0):
             return query
         raise InputError(f"{frame.name}: the {detection.category}'s box has no depth in this frame")
 

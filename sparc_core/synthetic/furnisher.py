@@ -77,6 +77,14 @@ class Furnisher:
                 return item
         return None
 
+    def somewhere(
+        self, model: CadModel, size: Array, by_wall: float, gap: float = 0.1
+    ) -> Item | None:
+        """At a wall, with the chance `by_wall`, and otherwise in the open."""
+        if self.chance(by_wall):
+            return self.at_wall(model, size, gap=gap)
+        return self.in_the_open(model, size)
+
     def beside(
         self, other: Item, side: int, model: CadModel, size: Array, gap: float = 0.1
     ) -> Item | None:

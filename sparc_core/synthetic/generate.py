@@ -70,7 +70,7 @@ def _decorate(f: Furnisher) -> None:
         kind = str(rng.choice(["box", "lump", "plant", "lamp"], p=(0.4, 0.4, 0.1, 0.1)))
         tall = kind in ("plant", "lamp")
         thing = f.prop(kind, (0.25, 0.8 if tall else 0.1, 0.2), (0.6, 1.7 if tall else 0.65, 0.5))
-        f.at_wall(*thing, gap=0.6) if f.chance(0.7) else f.in_the_open(*thing)
+        f.somewhere(*thing, by_wall=0.7, gap=0.6)
 
 
 def look_at(eye: Array, target: Array, roll: float = 0) -> Rigid:

@@ -12,7 +12,7 @@ WORK_CHAIRS = ("office", "sled", "shell", "dining")
 
 def dining(f: Furnisher) -> None:
     piece, size = f.draw("table", "dining", "meeting", "square", "counter")
-    table = (f.at_wall if f.chance(0.25) else f.in_the_open)(piece.model, size)
+    table = f.somewhere(piece.model, size, by_wall=0.25)
     if table is None:
         return
     f.litter(table, 2)
@@ -44,7 +44,7 @@ def _drape(f: Furnisher, chair: Item | None) -> None:
 
 def desk(f: Furnisher) -> None:
     piece, size = f.draw("table", "desk", "desk", "dining")
-    table = (f.at_wall if f.chance(0.8) else f.in_the_open)(piece.model, size)
+    table = f.somewhere(piece.model, size, by_wall=0.8)
     side = f.side()
     while table:
         screen, screen_size = f.draw("display", "monitor", "tube")
@@ -69,11 +69,7 @@ def desk(f: Furnisher) -> None:
 
 def lounge(f: Furnisher) -> None:
     piece, size = f.draw("sofa")
-    sofa = (
-        f.at_wall(piece.model, size, gap=0.25)
-        if f.chance(0.7)
-        else f.in_the_open(piece.model, size)
-    )
+    sofa = f.somewhere(piece.model, size, by_wall=0.7, gap=0.25)
     if sofa is None:
         return
     winged = piece.style in ("chaise", "corner")
@@ -196,11 +192,7 @@ def bins(f: Furnisher) -> None:
     if anchors and f.chance(0.35):
         item = f.beside(anchors[f.rng.integers(len(anchors))], f.side(), piece.model, size, 0.2)
     else:
-        item = (
-            f.at_wall(piece.model, size, gap=0.5)
-            if f.chance(0.85)
-            else f.in_the_open(piece.model, size)
-        )
+        item = f.somewhere(piece.model, size, by_wall=0.85, gap=0.5)
     side = f.side()
     while item:
         if f.chance(0.4):
@@ -216,11 +208,7 @@ def bins(f: Furnisher) -> None:
 
 def seating(f: Furnisher) -> None:
     piece, size = f.draw("chair")
-    item = (
-        f.at_wall(piece.model, size, gap=0.4)
-        if f.chance(0.45)
-        else f.in_the_open(piece.model, size)
-    )
+    item = f.somewhere(piece.model, size, by_wall=0.45, gap=0.4)
     side = f.side()
     if item and f.chance(0.3):
         _side_tables(f, item, 0.6)
