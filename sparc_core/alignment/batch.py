@@ -32,7 +32,8 @@ def align_dataset(pipeline: Pipeline, scene: bool = False) -> Predictions:
 
 def align_to_file(pipeline: Pipeline, output: Path, scene: bool = False) -> Predictions | None:
     """Run it again to resume. Under `torchrun` the first process writes; the others give None."""
-    inputs = [value for value in vars(pipeline.options).values() if isinstance(value, Path)]
+    given = (*vars(pipeline.options).values(), pipeline.weights)
+    inputs = [value for value in given if isinstance(value, Path) and value.exists()]
     if output.exists() and any(output.samefile(path) for path in [pipeline.dataset.path, *inputs]):
         raise InputError(f"{output}: is one of the inputs; choose another file to write")
     process, processes = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
@@ -80,7 +81,7 @@ def _pieces(pipeline: Pipeline, scene: bool) -> dict[str, Sequence[Frame]]:
 
 def _signature(pipeline: Pipeline, scene: bool, inputs: Sequence[Path]) -> str:
     aligner = pipeline.aligner
-    stamps = [(path.resolve(), path.stat().st_mtime_ns) for path in inputs if path.exists()]
+    stamps = [(path.resolve(), path.stat().st_mtime_ns) for path in inputs]
     how = (aligner.weights_name, aligner.iterations, aligner.extras, scene)
     facts = (pipeline.dataset.path.resolve(), pipeline.options, stamps, how)
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]

@@ -46,7 +46,7 @@ class Pipeline:
                 annotations=options.annotations or DEMO_ROOM / "full_annotations.json",
             )
         self.options = options
-        self._weights, self._iterations, self._device = weights, iterations, device
+        self.weights, self._iterations, self._device = weights, iterations, device
         self._shape = shape
         self.dataset = open_dataset(Path(path), options.intrinsics)
         self.library: CadLibrary = open_library(options.cads, options.up_axis)
@@ -61,7 +61,7 @@ class Pipeline:
         from sparc_core.alignment.aligner import USUAL_EXTRAS, Aligner
 
         extras = (*USUAL_EXTRAS, "shape") if self._shape else USUAL_EXTRAS
-        return Aligner(self.library, self._weights, self._iterations, self._device, extras)
+        return Aligner(self.library, self.weights, self._iterations, self._device, extras)
 
     @cached_property
     def detector(self) -> "Detector":

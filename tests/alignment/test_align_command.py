@@ -141,6 +141,7 @@ def test_bad_requests_name_their_cause(tmp_path):
     (tmp_path / "named.json").write_text(json.dumps(named))
     for options, cause in [
         (("--boxes", boxes, "-o", boxes), "is one of the inputs"),
+        (("--boxes", ROOM_BOXES, "--weights", boxes, "-o", boxes), "is one of the inputs"),
         (("--boxes", boxes, "-o", tmp_path), "is a folder"),
         (("--boxes", boxes, "-o", boxes / "a.json"), "cannot write"),
         (("--boxes", boxes, "-o", tmp_path / "a", "--device", "abacus"), "no such device"),
