@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sparc_core.cad.builtin import builtin_design
+from sparc_core.cad.builtin import builtin_design, builtin_ids
 from sparc_core.cad.categories import CATEGORIES
 from sparc_core.cad.furniture.parts import Span
 from sparc_core.cad.model import CadModel
@@ -29,11 +29,11 @@ class Catalogue:
 
     def __init__(
         self,
-        numbers: Iterable[int] = range(300),
+        numbers: Sequence[int] = range(300),
         artist_models: Sequence[CadModel] = (),
         artist_share: float = 0.25,
     ) -> None:
-        designs = [builtin_design(name, number) for number in numbers for name in CATEGORIES]
+        designs = [builtin_design(cad) for name in CATEGORIES for cad in builtin_ids(name, numbers)]
         built_in = [Piece(design.model(), design.style, design.shelves) for design in designs]
         self._built_in = _by_category(built_in)
         by_artists = [Piece(model, self._style_by_size(model)) for model in artist_models]

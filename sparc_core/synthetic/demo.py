@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sparc_core.cad.builtin import MODELS_LISTED, builtin_design
+from sparc_core.cad.builtin import builtin_design, builtin_ids
 from sparc_core.geometry import Camera
 from sparc_core.synthetic.catalogue import Catalogue, Piece
 from sparc_core.synthetic.dataset import write_dataset
@@ -44,7 +44,7 @@ VIEWS = (
 
 
 def _piece(category: str, style: str, rank: int) -> Piece:
-    designs = (builtin_design(category, number) for number in range(MODELS_LISTED))
+    designs = map(builtin_design, builtin_ids(category))
     design = [design for design in designs if design.style == style][rank]
     return Piece(design.model(), style, design.shelves)
 

@@ -7,12 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sparc_core.cad.model import CadModel
+from sparc_core.cad.surface import surface_of
 from sparc_core.geometry import Array
 from sparc_core.synthetic.catalogue import Catalogue, Piece
 from sparc_core.synthetic.props import prop
 from sparc_core.synthetic.room import Item, Room, Spot
 
 TRIES = 6
+DESK_HEIGHT = 0.75
 # The least and greatest width, height and depth of each kind of small thing.
 SMALL_THINGS = {
     "box": ((0.08, 0.02, 0.08), (0.45, 0.3, 0.35)),
@@ -24,6 +26,12 @@ SMALL_THINGS = {
     "plant": ((0.2, 0.25, 0.2), (0.4, 0.55, 0.4)),
 }
 _SMALL_ODDS = (0.36, 0.17, 0.25, 0.08, 0.05, 0.05, 0.04)
+
+
+def wing_side(model: CadModel) -> int:
+    """The side, −1 or 1 along X, on which an L reaches forward; 0 for any other shape."""
+    front = model.vertices[model.vertices[:, 2] < -0.3, 0]
+    return int(front.min() > -0.2) - int(front.max() < 0.2)
 
 
 class Furnisher:
@@ -53,14 +61,13 @@ class Furnisher:
         self, model: CadModel, size: Array, lift: float = 0, gap: float = 0.1
     ) -> Item | None:
         """With its back to a wall, and often in a corner; an L's wing lies along the next wall."""
-        front = model.vertices[model.vertices[:, 2] < -0.2, 0]
-        is_l_shaped = len(front) and (front.min() > -0.2 or front.max() < 0.2)
+        wing = wing_side(model)
         for _ in range(TRIES):
             wall, length = self.room.wall(int(self.rng.integers(4)))
             play = (length - size[0]) / 2
             x = self.side() * play if self.chance(0.35) else play * self.rng.uniform(-1, 1)
-            if is_l_shaped and (model.category == "cabinet" or self.chance(0.5)):
-                x = math.copysign(play, front.mean())
+            if wing and (model.category == "cabinet" or self.chance(0.5)):
+                x = wing * play
             away = size[2] / 2 + gap * self.rng.random() ** 2
             askew = self.rng.normal(0, 0.15 * gap)
             if item := self.room.fit(model, wall.moved(x, lift, -away, askew), size):
@@ -100,20 +107,33 @@ class Furnisher:
         return self.room.fit(model, spot, size, amid=[other])
 
     def on(self, base: Item, model: CadModel, size: Array, spot: Spot) -> Item | None:
-        return self.room.fit(model, spot.moved(y=base.size[1]), size, amid=[base])
+        """On its top or, for a desk that carries shelves, on its worktop."""
+        shelved = base.model.category == "table" and base.size[1] > 1
+        level = DESK_HEIGHT if shelved else base.size[1]
+        return self.room.fit(model, spot.moved(y=level), size, amid=[base])
 
-    def litter(
-        self, base: Item, density: float, level: float = 1, kinds: Collection[str] = ()
-    ) -> None:
-        """Small things, so many a square metre, at a share of the base's height."""
+    def litter(self, base: Item, density: float, kinds: Collection[str] = ()) -> None:
+        """Small things, so many a square metre."""
         for _ in range(self.rng.poisson(density * self.untidiness * base.size[0] * base.size[2])):
             kind = str(
                 self.rng.choice(list(kinds or SMALL_THINGS), p=None if kinds else _SMALL_ODDS)
             )
-            model, size = self.prop(kind, *SMALL_THINGS[kind])
-            x, _, z = self.rng.uniform(-0.5, 0.5, 3) * np.maximum(base.size - 0.8 * size, 0)
-            spot = base.spot.moved(x, level * base.size[1], z, self.rng.normal(0, 0.6))
-            self.room.add(model, spot, size)
+            self.drop(base, *self.prop(kind, *SMALL_THINGS[kind]))
+
+    def drop(self, base: Item, model: CadModel, size: Array, sunk: float = 0) -> None:
+        """Let a thing fall somewhere on another. What would miss it is left out."""
+        x, _, z = self.rng.uniform(-0.5, 0.5, 3) * np.maximum(base.size - 0.8 * size, 0)
+        turn, surface = self.rng.normal(0, 0.6), surface_of(base.model)
+        tops = (surface.points[surface.normals[:, 1] > 0.9] + (0, 0.5, 0)) * base.size
+        beneath = tops[np.hypot(tops[:, 0] - x, tops[:, 2] - z) < 0.15, 1]
+        if len(beneath):
+            level = float(np.quantile(beneath, 0.7, method="higher")) - sunk * size[1]
+            self.room.add(model, base.spot.moved(x, level, z, turn), size)
+
+    def enclose(self, item: Item, side: int, proud: float) -> None:
+        """A piece of wall at one side, which stands out by so much."""
+        size = np.array([self.rng.uniform(0.1, 0.9), self.room.size[1], item.size[2] + proud])
+        self.beside(item, side, self.room.plaster, size, gap=0)
 
     def stock(self, item: Item, piece: Piece) -> None:
         """Fill the shelves of a piece."""

@@ -10,6 +10,7 @@ from sparc_core.geometry.rotation import unit, upright
 from sparc_core.synthetic import groups as g
 from sparc_core.synthetic.catalogue import Catalogue
 from sparc_core.synthetic.furnisher import Furnisher
+from sparc_core.synthetic.kitchens import kitchen, peninsula
 from sparc_core.synthetic.props import prop
 from sparc_core.synthetic.room import Room, Spot
 
@@ -18,11 +19,12 @@ Group = Callable[[Furnisher], None]
 # For each kind of room: its odds, its least and greatest side in metres, and what is tried in it.
 KINDS: dict[str, tuple[float, float, float, tuple[Group, ...]]] = {
     "living": (0.22, 3.6, 7.0, (g.lounge, g.television, g.storage, g.dining, g.lounge, g.seating)),
-    "bedroom": (0.2, 3.0, 5.5, (g.sleeping, g.desk, g.storage, g.sleeping, g.television, g.bins)),
-    "office": (0.17, 3.0, 6.5, (g.desk, g.desk, g.storage, g.storage, g.bins, g.seating, g.desk)),
-    "meeting": (0.11, 3.6, 7.5, (g.dining, g.dining, g.seating, g.storage, g.bins, g.television)),
-    "kitchen": (0.19, 2.8, 6.0, (g.kitchen, g.dining, g.kitchen, g.bins, g.storage, g.seating)),
-    "bathroom": (0.11, 1.9, 3.4, (g.bathing, g.bins)),
+    "bedroom": (0.18, 3.0, 5.5, (g.sleeping, g.desk, g.storage, g.sleeping, g.television, g.bins)),
+    "office": (0.15, 3.0, 6.5, (g.desk, g.desk, g.storage, g.storage, g.bins, g.seating, g.desk)),
+    "meeting": (0.1, 3.6, 7.5, (g.dining, g.dining, g.seating, g.storage, g.bins, g.television)),
+    "kitchen": (0.19, 2.8, 6.0, (kitchen, kitchen, peninsula, g.dining, g.bins, g.storage)),
+    "studio": (0.07, 5.0, 8.0, (kitchen, g.lounge, peninsula, g.sleeping, g.television, g.desk)),
+    "bathroom": (0.09, 1.9, 3.4, (g.bathing, g.bins)),
 }
 # What comes in crowds would otherwise take most of the views.
 ATTRACTION = {"chair": 0.5, "table": 0.7, "display": 0.5, "bed": 2.5, "sofa": 3.0, "bathtub": 1.5}
@@ -35,7 +37,9 @@ def make_room(rng: np.random.Generator, catalogue: Catalogue, kind: str | None =
     furnisher = Furnisher(room, catalogue, rng)
     if kind != "bathroom" and furnisher.chance(0.4):
         pillar = rng.uniform((0.2, room.size[1], 0.1), (1.2, room.size[1], 0.7))
-        furnisher.at_wall(room.items[0].model, pillar, gap=0)
+        furnisher.at_wall(room.plaster, pillar, gap=0)
+    if kind != "bathroom" and furnisher.chance(0.15):
+        g.cornered(furnisher)
     for number, group in enumerate(plan):
         if number < 2 or furnisher.chance(0.7):
             group(furnisher)
@@ -63,6 +67,8 @@ def _decorate(f: Furnisher) -> None:
     if f.chance(0.4):
         model, size = f.prop("curtain", (0.6, 1.4, 0.08), (2.2, 2.3, 0.16))
         f.room.add(model, f.room.wall(0)[0].moved(rng.normal(0, 0.6), 2.35 - size[1], -0.06), size)
+    if f.chance(0.3):  # a radiator
+        f.at_wall(*f.prop("box", (0.6, 0.45, 0.08), (2, 0.75, 0.25)), rng.uniform(0, 0.2), gap=0.03)
     if f.chance(0.3):
         model, size = f.prop("rug", (1, 0.01, 1), (0.7 * width, 0.02, 0.7 * depth))
         f.room.add(model, Spot(width / 2, 0, depth / 2), size)

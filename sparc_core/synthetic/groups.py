@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from sparc_core.synthetic.furnisher import Furnisher
+from sparc_core.synthetic.furnisher import Furnisher, wing_side
 from sparc_core.synthetic.room import Item
 
 WORK_CHAIRS = ("office", "sled", "shell", "dining")
@@ -15,7 +15,9 @@ def dining(f: Furnisher) -> None:
     table = f.somewhere(piece.model, size, by_wall=0.25)
     if table is None:
         return
-    f.litter(table, 2)
+    f.litter(table, 2 if f.chance(0.75) else 8)
+    if size[0] > 1.2 * size[2] and f.chance(0.2):  # pushed together
+        f.beside(table, f.side(), piece.model, size, gap=0.04)
     chair, chair_size = f.draw("chair", *WORK_CHAIRS, *(("armchair", "stool") * f.chance(0.4)))
     disorder, taken = f.rng.uniform(0.03, 0.5), f.rng.uniform(0.4, 1)
     for quarter in range(4):
@@ -39,7 +41,7 @@ def _drape(f: Furnisher, chair: Item | None) -> None:
             model, chair.spot.moved(0, chair.size[1] - size[1] + 0.03, 0.38 * chair.size[2]), size
         )
     elif chair:
-        f.litter(chair, 0.4, level=0.52, kinds=["lump", "box"])
+        f.litter(chair, 0.4, kinds=["lump", "box"])
 
 
 def desk(f: Furnisher) -> None:
@@ -53,6 +55,9 @@ def desk(f: Furnisher) -> None:
             spot = table.spot.moved(x * screen_size[0], 0, back, 0.5 * x + f.rng.normal(0, 0.2))
             f.on(table, screen.model, screen_size, spot)
         f.litter(table, 5)
+        if f.chance(0.15):  # a cubicle's screen
+            panel = np.array([0.06, f.rng.uniform(1.1, 1.7), size[2] + f.rng.uniform(0, 0.8)])
+            f.beside(table, -side, f.room.plaster, panel, gap=0.02)
         if f.chance(0.85):
             chair, chair_size = f.draw("chair", *WORK_CHAIRS[: f.rng.integers(1, 5)])
             gap, turn = f.rng.uniform(-0.35, 0.45), math.pi + f.rng.normal(0, 0.7)
@@ -69,18 +74,21 @@ def desk(f: Furnisher) -> None:
 
 def lounge(f: Furnisher) -> None:
     piece, size = f.draw("sofa")
-    sofa = f.somewhere(piece.model, size, by_wall=0.7, gap=0.25)
+    sofa = f.somewhere(piece.model, size, by_wall=0.6, gap=0.25)
     if sofa is None:
         return
     winged = piece.style in ("chaise", "corner")
-    for _ in range(f.rng.poisson(1.5 * f.untidiness * (piece.style != "ottoman"))):
-        model, pillow = f.prop("lump", (0.35, 0.3, 0.15), (0.6, 0.48, 0.35))
-        x, z = size[0] * f.rng.uniform(-0.35, 0.35), size[2] / 2 - f.rng.uniform(0.3, 0.5)
-        f.room.add(model, sofa.spot.moved(x, 0.42, z, f.rng.normal(0, 0.4)), pillow)
+    for _ in range(f.rng.poisson(0.8 * f.untidiness * size[0])):
+        pillow, throw = ((0.35, 0.3, 0.15), (0.6, 0.48, 0.35)), ((0.3, 0.08, 0.3), (1, 0.3, 0.7))
+        f.drop(sofa, *f.prop("lump", *(pillow if f.chance(0.6) else throw)), sunk=0.3)
+    if f.chance(0.3):  # behind a sofa in the open
+        piece_behind, behind = f.draw("table", "counter") if f.chance(0.5) else f.draw("bookshelf")
+        spot = sofa.spot.moved(f.rng.normal(0, 0.4), 0, (size[2] + behind[2]) / 2 + 0.03, math.pi)
+        if console := f.room.fit(piece_behind.model, spot, behind):
+            f.stock(console, piece_behind)
     low, low_size = f.draw("table", "coffee") if f.chance(0.8) else f.draw("sofa", "ottoman")
     gap = f.rng.uniform(0.25, 0.6) + (0.95 - size[2]) * winged
-    front = sofa.model.vertices[sofa.model.vertices[:, 2] < -0.3, 0]
-    x = -math.copysign(0.5, front.mean()) if winged else f.rng.normal(0, 0.2)
+    x = -0.5 * wing_side(sofa.model) + f.rng.normal(0, 0.2)
     if f.chance(0.8) and (
         table := f.before(sofa, low.model, low_size, gap, x, f.rng.normal(0, 0.06))
     ):
@@ -120,52 +128,53 @@ def television(f: Furnisher) -> None:
 def sleeping(f: Furnisher) -> None:
     piece, size = f.draw("bed")
     if bed := f.at_wall(piece.model, size):
-        mattress = bed.pose.place(piece.model.vertices[np.abs(piece.model.vertices[:, 2]) < 0.3])
-        level = mattress[:, 1].max(initial=0.55) - 0.05
-        for _ in range(f.rng.poisson(3 * f.untidiness * (piece.style != "bunk"))):
-            model, heap = f.prop("lump", (0.3, 0.1, 0.3), (0.85 * size[0], 0.26, 1.3))
-            x, _, z = f.rng.uniform(-0.5, 0.5, 3) * (size - heap)
-            f.room.add(model, bed.spot.moved(x, level, z, f.rng.normal(0, 0.25)), heap)
+        for _ in range(f.rng.poisson(3 * f.untidiness)):
+            f.drop(bed, *f.prop("lump", (0.3, 0.1, 0.3), (0.85 * size[0], 0.26, 1.3)), sunk=0.3)
+        for _ in range(f.rng.poisson(f.untidiness)):  # what is kept under it
+            model, stored = f.prop("box", (0.3, 0.15, 0.3), (0.7, 0.15 + 0.3 * size[1], 0.7))
+            x, _, z = f.rng.uniform(-0.5, 0.5, 3) * (size - stored)
+            f.room.add(model, bed.spot.moved(x, 0, z), stored)
         _side_tables(f, bed, 0.65)
-
-
-def kitchen(f: Furnisher) -> None:
-    piece, size = f.draw("cabinet", "base", "base_corner")
-    base = f.at_wall(piece.model, size, gap=0)
-    if base is None and piece.style == "base":
-        base = f.in_the_open(piece.model, size)
-    if base is None:
-        return
-    run = min(size[2], 0.6)
-    worktop = Item(base.model, base.spot.moved(z=(size[2] - run) / 2), np.array([*size[:2], run]))
-    f.litter(worktop, 5)
-    for side in (-1, 1):
-        appliance = f.prop("box", (0.6, size[1], 0.6), (0.85, size[1] + f.chance(0.5) * 1.3, 0.75))
-        if f.chance(0.6) and (machine := f.beside(base, side, *appliance, gap=0.03)):
-            more, more_size = f.draw("cabinet", "base", "wardrobe")
-            f.beside(machine, side, more.model, more_size, gap=0.02)
-    upper, upper_size = f.draw("cabinet", "wall", "wall_corner")
-    lift = f.rng.uniform(1.3, 1.55)
-    if upper.style == "wall":
-        x = f.side() * (size[0] - upper_size[0]) / 2
-        spot = base.spot.moved(x, lift, (size[2] - upper_size[2]) / 2)
-        hung = f.room.fit(upper.model, spot, upper_size)
-    else:
-        hung = f.at_wall(upper.model, upper_size, lift, gap=0)
-    if hung and upper.style == "wall" and f.chance(0.4):
-        soffit = (upper_size[0] + f.rng.uniform(0, 1), 1, upper_size[2] + 0.02)
-        f.room.add(f.room.items[0].model, hung.spot.moved(y=upper_size[1]), soffit)
 
 
 def storage(f: Furnisher) -> None:
     piece, size = f.draw("bookshelf") if f.chance(0.5) else f.draw("cabinet")
     hung = piece.style.startswith("wall") or (size[1] < 1 and size[2] < 0.35 and f.chance(0.3))
-    item, side = f.at_wall(piece.model, size, hung * f.rng.uniform(1.1, 1.5), 0.06), f.side()
+    if piece.style == "stacks" or (not hung and f.chance(0.08)):
+        item = f.in_the_open(piece.model, size)
+    else:
+        item = f.at_wall(piece.model, size, hung * f.rng.uniform(1.1, 1.5), 0.06)
+    if item and size[1] > 1.5 and f.chance(0.2):
+        _build_in(f, item)
+    side = f.side()
     while item:
         f.stock(item, piece)
-        if not piece.style.endswith("corner"):
-            f.litter(item, 4)
+        f.litter(item, 4)
+        if f.chance(0.25):  # a neighbour of another make, or a printer or a washing machine
+            other, other_size = f.draw("cabinet" if f.chance(0.6) else "bookshelf")
+            machine = f.prop("box", (0.4, 0.5, 0.4), (0.9, 1.8, 0.75))
+            f.beside(item, -side, *((other.model, other_size) if f.chance(0.6) else machine))
         item = f.beside(item, side, piece.model, size, 0.03) if f.chance(0.3) else None
+
+
+def _build_in(f: Furnisher, item: Item) -> None:
+    """Walls close in around it, so that only its front shows."""
+    proud = f.rng.uniform(-0.04, 0.04)
+    for side in (-1, 1):
+        f.enclose(item, side, proud)
+    f.room.add(f.room.plaster, item.spot.moved(y=item.size[1]), (item.size[0], 1.5, item.size[2]))
+
+
+def cornered(f: Furnisher) -> None:
+    """A cabinet made for a corner, perhaps with a screen across it."""
+    piece, size = f.draw("cabinet", "low_corner", "tall_corner")
+    if item := f.at_wall(piece.model, size, gap=0.06):
+        if piece.style == "low_corner" and f.chance(0.5):
+            screen, screen_size = f.draw("display", "television", "tube")
+            turn = wing_side(piece.model) * math.pi / 4
+            f.room.add(screen.model, item.spot.moved(y=size[1], turn=turn), screen_size)
+        else:
+            f.litter(item, 4)
 
 
 def bathing(f: Furnisher) -> None:
@@ -173,8 +182,7 @@ def bathing(f: Furnisher) -> None:
     if tub := f.at_wall(piece.model, size, gap=0):
         for side in (-1, 1):
             if f.chance(0.6):
-                partition = np.array([0.12, f.room.size[1], size[2] + f.rng.uniform(0, 0.3)])
-                f.beside(tub, side, f.room.items[0].model, partition, gap=0)
+                f.enclose(tub, side, f.rng.uniform(0, 0.3))
         if f.chance(0.55):
             model, curtain = f.prop("curtain", (0.25, 1.5, 0.08), (0.7 * size[0], 1.8, 0.14))
             x = f.side() * (size[0] - curtain[0]) / 2

@@ -75,6 +75,11 @@ class Room:
         """Of the finished room. A hit's `mesh` is an index into `items`."""
         return Raycaster([(it.pose.place(it.model.vertices), it.model.faces) for it in self.items])
 
+    @property
+    def plaster(self) -> CadModel:
+        """What its walls are made of, for partitions, pillars and soffits."""
+        return self.items[0].model
+
     def add(self, model: CadModel, spot: Spot, size: ArrayLike) -> Item:
         """Put a thing where it is told, taking up no space."""
         self.items.append(Item(model, spot, np.array(size, float)))

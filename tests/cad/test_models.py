@@ -1,4 +1,5 @@
 import hashlib
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -24,12 +25,22 @@ def models(category):
     return [LIBRARY.load(cad) for cad in LIBRARY.ids(category)]
 
 
-def test_built_in_shapes_never_change_since_projects_name_them():
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [(r"builtin-\d+$", "90291afb8babd325"), (r"builtin-[a-z]+-\d+$", "6c24353f870185a8")],
+)
+def test_built_in_shapes_never_change_since_projects_name_them(names, expected):
     digest = hashlib.sha256()
-    for model in (model for category in CATEGORIES for model in models(category)):
+    for model in (m for name in CATEGORIES for m in models(name) if re.search(names, m.id)):
         moments = [*model.stored_box.size, *np.abs(model.vertices).mean(axis=0, dtype=float)]
         digest.update(f"{model.id} {len(model.faces)} {np.round(moments, 3).tolist()}".encode())
-    assert digest.hexdigest()[:16] == "90291afb8babd325"
+    assert digest.hexdigest()[:16] == expected
+
+
+@pytest.mark.parametrize("cad", ["03001627/builtin-diagonal-000", "03001627/builtin--000"])
+def test_a_family_that_a_class_lacks_is_refused(cad):
+    with pytest.raises(InputError, match="not a built-in model"):
+        LIBRARY.load(cad)
 
 
 @pytest.mark.parametrize("category", CATEGORIES)

@@ -28,18 +28,18 @@ def bed(design: Design) -> None:
     base = 0.03 if style == "divan" else max(0.05, deck - design.between(0.08, 0.25))
     design.box(x, (base, deck), z, frame)
     design.legs(width / 2 - 0.05, length / 2 - 0.05, base + 0.01, 0.035, frame)
-    _bedding(design, width, length, deck, top)
+    bedding(design, width, length, deck, top)
     if style == "bunk":
         upper = design.between(1.25, 1.5)
         design.box(x, (upper - 0.1, upper), z, frame)
-        _bedding(design, width, length, upper, upper + 0.18)
+        bedding(design, width, length, upper, upper + 0.18)
         for side, end in QUADRANTS:
             post = across(0.06, side * width / 2), across(0.06, end * length / 2)
             design.box(post[0], (0, upper + 0.35), post[1], frame)
         for edge in z:
-            _board(design, width, edge, upper, upper + 0.35, frame)
+            board(design, width, edge, upper, upper + 0.35, frame)
     elif style == "framed" or design.chance(0.4):
-        _board(
+        board(
             design,
             width + design.pick((0, 0.06, 0.12)),
             z[1],
@@ -48,10 +48,10 @@ def bed(design: Design) -> None:
             frame,
         )
         if style == "framed" and design.chance(0.45):
-            _board(design, width, z[0], 0, top + design.between(-0.05, 0.25), frame)
+            board(design, width, z[0], 0, top + design.between(-0.05, 0.25), frame)
 
 
-def _bedding(design: Design, width: float, length: float, deck: float, top: float) -> None:
+def bedding(design: Design, width: float, length: float, deck: float, top: float) -> None:
     design.cushion(across(width - 0.02), (deck, top), across(length - 0.04), WHITE, 0.07)
     if design.chance(0.75):
         hang = max(0.05, top - design.between(0.12, 0.5))
@@ -69,7 +69,7 @@ def _bedding(design: Design, width: float, length: float, deck: float, top: floa
                 )
 
 
-def _board(design: Design, width: float, z: float, low: float, top: float, color: Color) -> None:
+def board(design: Design, width: float, z: float, low: float, top: float, color: Color) -> None:
     if design.chance(0.65):
         design.cushion(
             across(width), (low, top), across(design.between(0.04, 0.12), z), color, 0.02

@@ -3,7 +3,7 @@
 import math
 import random
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from itertools import accumulate, product
 from typing import TypeVar
 
@@ -27,10 +27,6 @@ METALS = ((176, 180, 186), (48, 50, 54), (124, 128, 134))
 WHITE, BLACK = (240, 240, 238), (30, 32, 36)
 QUADRANTS = tuple(product((-1, 1), repeat=2))
 
-_BOX_QUADS = np.array(
-    [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
-)
-
 
 def across(width: float, middle: float = 0) -> Span:
     return middle - width / 2, middle + width / 2
@@ -38,6 +34,12 @@ def across(width: float, middle: float = 0) -> Span:
 
 def _triangles(quads: Array) -> Array:
     return quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+
+
+BOX_FACES = _triangles(
+    np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
+)
+"""Of `UNIT_CORNERS`."""
 
 
 def _skin(rings: Array) -> tuple[Array, Array]:
@@ -80,7 +82,7 @@ class Design:
     def box(self, x: Span, y: Span, z: Span, color: Color) -> None:
         low, high = np.sort([x, y, z]).T
         corners = low + (UNIT_CORNERS + 0.5) * (high - low)
-        self._parts.append((corners, _triangles(_BOX_QUADS), color))
+        self._parts.append((corners, BOX_FACES, color))
 
     def loft(self, rings: Sequence[Ring], color: Color, x: float = 0, z: float = 0) -> None:
         """A solid through rounded rectangles; a large enough radius makes them circles."""
@@ -92,6 +94,14 @@ class Design:
         zs = np.sign(np.sin(angle)) * (half_z - radius) + radius * np.sin(angle)
         outlines = np.stack([xs + x, np.broadcast_to(height, xs.shape), zs + z], axis=-1)
         self._parts.append((*_skin(outlines), color))
+
+    def solid(self, sections: Sequence[Sequence[Point]], color: Color) -> None:
+        """A solid through convex sections, each with as many corners."""
+        self._parts.append((*_skin(np.array(sections, float)), color))
+
+    def prism(self, outline: Sequence[Span], y: Span, color: Color) -> None:
+        """An upright solid on a convex outline of (x, z) corners."""
+        self.solid([[(x, level, z) for x, z in outline] for level in y], color)
 
     def cushion(self, x: Span, y: Span, z: Span, color: Color, radius: float = 0.04) -> None:
         """A box with rounded edges."""
@@ -140,6 +150,10 @@ class Design:
             ((vertices - pivot) @ rotation.T + pivot, faces, color)
             for vertices, faces, color in self._parts[first:]
         ]
+
+    def wing(self, side: int, width: float, depth: float) -> AbstractContextManager[None]:
+        """Parts built on past one end of a run are swung forward, about its end's middle."""
+        return self.turned((0, 1, 0), side * math.pi / 2, (side * (width - depth) / 2, 0, 0))
 
     def model(self) -> CadModel:
         vertices, faces, colors = zip(*self._parts, strict=True)

@@ -38,11 +38,11 @@ def chair(design: Design) -> None:
     design.cushion(across(width), (seat - thickness, seat), across(depth), cover)
     under, radius = seat - thickness, design.between(0.012, 0.028)
     if office or (style == "shell" and design.chance(0.3)):
-        _star_base(design, under, frame)
+        star_base(design, under, frame)
     elif style == "sled":
         _sled_base(design, width, depth, under, frame)
     else:
-        _legged_base(design, width / 2 - radius, depth / 2 - radius, under, radius, frame)
+        legged_base(design, width / 2 - radius, depth / 2 - radius, under, radius, frame)
     rise = design.between(0.36, 0.68) if office else design.between(0.3, 0.55)
     with design.turned((1, 0, 0), design.between(0.03, 0.26), (0, seat, depth / 2)):
         if style == "dining" and design.chance(0.6):
@@ -53,7 +53,7 @@ def chair(design: Design) -> None:
         _arms(design, width, depth, under, seat + design.between(0.16, 0.25), frame, cover)
 
 
-def _legged_base(
+def legged_base(
     design: Design, half_x: float, half_z: float, height: float, radius: float, color: Color
 ) -> None:
     design.legs(half_x, half_z, height, radius, color)
@@ -66,7 +66,7 @@ def _legged_base(
         design.rod((-half_x, level, 0), (half_x, level, 0), 0.7 * radius, color)
 
 
-def _star_base(design: Design, height: float, color: Color) -> None:
+def star_base(design: Design, height: float, color: Color) -> None:
     reach, spokes, phase = (
         design.between(0.26, 0.35),
         design.pick((5, 5, 5, 4)),
@@ -150,5 +150,5 @@ def _stool(design: Design) -> None:
     half, height = design.between(0.15, 0.22), design.between(0.42, 0.78)
     corner, under = design.pick((0.03, 1)), height - design.between(0.03, 0.08)
     design.loft([(y, half, half, corner) for y in (under, height)], design.pick(WOODS + FABRICS))
-    _legged_base(design, 0.68 * half, 0.68 * half, under, 0.017, design.pick(WOODS + METALS))
+    legged_base(design, 0.68 * half, 0.68 * half, under, 0.017, design.pick(WOODS + METALS))
     design.symmetry = Symmetry.QUARTER

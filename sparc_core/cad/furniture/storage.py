@@ -1,6 +1,5 @@
 """Cabinets (free-standing, built-in, wall and corner) and bookshelves."""
 
-import math
 from itertools import pairwise, product
 
 import numpy as np
@@ -49,17 +48,14 @@ def cabinet(design: Design) -> None:
     )  # fmt: skip
     width, height, depth = (design.between(*limits) for limits in CABINET_SIZES[style])
     color = design.pick(WOODS + PAINTS)
-    _run(design, across(width), height, depth, color)
+    cabinet_run(design, across(width), height, depth, color)
     if style.endswith("corner"):
         side, length = design.pick((-1, 1)), design.between(0.4, 1.8)
-        # Built along the wall from its own origin, then swung out to stand beside the other wall.
-        pivot = (side * (width - depth) / 2, 0, 0)
-        with design.turned((0, 1, 0), side * math.pi / 2, pivot):
-            span = across(length, pivot[0] + side * (depth + length) / 2)
-            _run(design, span, height, depth, color)
+        with design.wing(side, width, depth):
+            cabinet_run(design, across(length, side * (width + length) / 2), height, depth, color)
 
 
-def _run(design: Design, x: Span, height: float, depth: float, color: Color) -> None:
+def cabinet_run(design: Design, x: Span, height: float, depth: float, color: Color) -> None:
     style, width = design.style, x[1] - x[0]
     z, bottom, top = across(depth), 0.0, height
     if style in ("dresser", "bedside", "media") and design.chance(0.45):
@@ -74,7 +70,7 @@ def _run(design: Design, x: Span, height: float, depth: float, color: Color) -> 
     columns = max(1, round(width / design.between(0.4, 0.65)))
     if style in ("media", "bedside") and design.chance(0.5):
         niche = bottom + (top - bottom) * design.between(0.4, 0.65)
-        _carcass(design, x, [niche, top], z, columns, 0.02, color, backed=True)
+        carcass(design, x, [niche, top], z, columns, 0.02, color, backed=True)
         top = niche
     design.box(x, (bottom, top), z, color)
     rows = 1
@@ -86,7 +82,7 @@ def _run(design: Design, x: Span, height: float, depth: float, color: Color) -> 
     fronts(design, x, (bottom, top), z[0], columns, rows, color)
 
 
-def _carcass(
+def carcass(
     design: Design,
     x: Span,
     levels: list[float],
@@ -126,7 +122,7 @@ def bookshelf(design: Design) -> None:
     columns = max(1, round(width / (0.38 if style == "cubes" else design.between(0.7, 1.1))))
     levels = np.linspace(plinth, height, rows + 1).tolist()
     backed = style != "rack" and design.chance(0.5 if style == "cubes" else 0.9)
-    _carcass(design, across(width), levels, across(depth), columns, board, color, backed)
+    carcass(design, across(width), levels, across(depth), columns, board, color, backed)
     if style != "rack":
         design.box(across(width), (0, plinth - board), across(depth), color)
     if not backed:

@@ -30,13 +30,13 @@ def table(design: Design) -> None:
     design.symmetry = Symmetry.HALF if depths else Symmetry.ROUND if rounded else Symmetry.QUARTER
     frame = design.pick((color, color, *METALS))
     if rounded and depths is None and design.chance(0.65):
-        _pedestal(design, 0, width * design.between(0.22, 0.38), under, frame)
+        pedestal(design, 0, width * design.between(0.22, 0.38), under, frame)
     elif style == "desk" and design.chance(0.65):
         _desk_body(design, width, depth, under, color)
     elif depths and design.chance(0.3):
         _trestles(design, width * design.between(0.3, 0.47), depth, under, frame)
     elif style == "square" and design.chance(0.3):
-        _pedestal(design, 0, 0.3 * width, under, frame)
+        pedestal(design, 0, 0.3 * width, under, frame)
     else:
         inset = 0.17 * depth if rounded else design.pick((0.03, 0.04, 0.07, 0.11))
         half_x, half_z = width / 2 - inset, depth / 2 - inset
@@ -51,7 +51,7 @@ def table(design: Design) -> None:
             design.shelves.append((level + 0.01, under))
 
 
-def _pedestal(design: Design, x: float, foot: float, height: float, color: Color) -> None:
+def pedestal(design: Design, x: float, foot: float, height: float, color: Color) -> None:
     stem = design.between(0.03, 0.09)
     if design.chance(0.55):
         radii = ((0, foot), (0.025, foot), (0.08, stem), (height, stem))
@@ -67,7 +67,7 @@ def _trestles(design: Design, half: float, depth: float, height: float, color: C
     reach = depth * design.between(0.36, 0.48)
     for x in (-half, half):
         if form == "pedestal":
-            _pedestal(design, 0.7 * x, 0.3 * depth, height, color)
+            pedestal(design, 0.7 * x, 0.3 * depth, height, color)
         elif form == "panel":
             design.box(across(0.04, x), (0, height), (-reach, reach), color)
         else:
