@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from benchmarks.timing import Row, median_seconds
@@ -19,6 +20,7 @@ from sparc_core.model.paper_net import PaperNetConfig, perceiver
 from sparc_core.records import Detection
 
 PUBLISHED_PASSES, PUBLISHED_TOKENS = 7, 10_055
+TURNS = 7
 
 
 class TenThousandChairs(BuiltinLibrary):
@@ -26,33 +28,43 @@ class TenThousandChairs(BuiltinLibrary):
         return [f"03001627/builtin-{number:03d}" for number in range(10_000)]
 
 
-@torch.inference_mode()
-def published_seconds() -> float:
-    network, tokens = perceiver(PaperNetConfig()).eval(), torch.randn(1, PUBLISHED_TOKENS, 10)
-    return median_seconds(lambda: [network(tokens) for _ in range(PUBLISHED_PASSES)])
-
-
 def measure() -> Iterator[Row]:
     pipeline = Pipeline(device="cpu")
     aligner, frame = pipeline.aligner, pipeline.dataset.frames("living_room")[0]
     depth, truths = frame.depth(), pipeline.truth(frame)
     given = [Detection(each.box, each.category, cad=each.cad) for each in truths]
-    published = published_seconds()
-    yield Row("Seven passes of the published network", 1000 * published, "ms")
+    network, tokens = perceiver(PaperNetConfig()).eval(), torch.randn(1, PUBLISHED_TOKENS, 10)
+
+    @torch.inference_mode()
+    def published_seconds() -> float:
+        return median_seconds(lambda: [network(tokens) for _ in range(PUBLISHED_PASSES)], 3)
 
     def seconds_each(boxes: Sequence[Detection], using: Aligner = aligner) -> float:
         # A copy of the depth, so that the frame is prepared anew each time.
-        return median_seconds(lambda: using.align(frame, boxes, replace(depth)), 41) / len(boxes)
+        repeats = max(5, 100 // len(boxes))
+        return median_seconds(lambda: using.align(frame, boxes, replace(depth)), repeats) / len(
+            boxes
+        )
 
-    for work, boxes, target in (
+    works = (
         ("One object alone, model given", given[:1], 50),
         ("An object in a frame of three", given[:3], 50),
         ("An object in a frame of thirty", 10 * given[:3], 50),
         ("One object alone, model retrieved", [replace(given[0], cad=None)], None),
-    ):
-        seconds = seconds_each(boxes)
-        yield Row(work, 1000 * seconds, "ms")
-        yield Row("  times faster than published", published / seconds, "×", target, True)
+    )
+    # In turns, since a shared machine's speed drifts.
+    published, *ours = np.transpose(
+        [
+            [published_seconds(), *(seconds_each(boxes) for _, boxes, _ in works)]
+            for _ in range(TURNS)
+        ]
+    )
+    yield Row("Seven passes of the published network", 1000 * np.median(published), "ms")
+    for (work, _, target), seconds in zip(works, ours, strict=True):
+        yield Row(work, 1000 * np.median(seconds), "ms")
+        yield Row(
+            "  times faster than published", np.median(published / seconds), "×", target, True
+        )
     if torch.cuda.is_available():
         seconds = seconds_each(300 * given, Aligner(pipeline.library, device="cuda"))
         yield Row("An object on the GPU, batched", 1000 * seconds, "ms", 0.5)

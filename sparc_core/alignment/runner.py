@@ -13,13 +13,16 @@ from sparc_core.cad.model import CadModel
 from sparc_core.cad.surface import surface_of
 from sparc_core.devices import has_fast_bfloat16, threads_for
 from sparc_core.geometry import Array, Pose
+from sparc_core.model.compiled import CompiledEngine, can_compile
 from sparc_core.model.inputs import Batch, FrameMaps, Shapes
 from sparc_core.model.network import ROTATIONS, AlignmentNet
 from sparc_core.model.poses import Poses
-from sparc_core.model.refinement import Pass, passes, search
+from sparc_core.model.refinement import Engine, Pass, passes, search
 
 TOKENS_AT_ONCE = {"cpu": 40_000, "cuda": 2_000_000}  # bounds the memory, however many boxes
+COMPILED_TOKENS = 7_700  # so few that they stay in the cache, and PyTorch starts no threads
 USUAL_SPREAD = 0.1
+GLANCES = 6
 Track = list[Belief]
 
 
@@ -33,9 +36,12 @@ class Query:
 class Runner:
     def __init__(self, net: AlignmentNet, device: torch.device) -> None:
         self.net, self._device = net.to(device), device
-        if has_fast_bfloat16(device):
+        compiled = can_compile(net, device)
+        self._engine = CompiledEngine(net) if compiled else Engine(net)
+        if has_fast_bfloat16(device) and not compiled:
             net.use_half_precision()
-        self._rows_at_once = max(ROTATIONS, TOKENS_AT_ONCE.get(device.type, 0) // net.token_count)
+        tokens = COMPILED_TOKENS if compiled else TOKENS_AT_ONCE.get(device.type, 0)
+        self._rows_at_once = max(ROTATIONS, tokens // net.token_count)
 
     @torch.inference_mode()
     def search(
@@ -46,7 +52,7 @@ class Runner:
         for first in range(0, len(queries), step):
             part = queries[first : first + step]
             with threads_for(ROTATIONS * len(part) * self.net.token_count):
-                history, best = search(self.net, self._batch(frame, part), iterations)
+                history, best = search(self._engine, self._batch(frame, part), iterations)
                 tracks = _tracks(self.net, history)
             for number, winner in enumerate(best.tolist()):
                 found.append((tracks[ROTATIONS * number : ROTATIONS * (number + 1)], winner))
@@ -60,6 +66,7 @@ class Runner:
         starts: Sequence[Pose],
         iterations: int,
         hold: Hold | None = None,
+        jitter: torch.Tensor | None = None,
     ) -> list[Track]:
         """One track for each query, from its start. With no iterations, it only looks."""
         found, held = [], astuple(hold or Hold())
@@ -68,9 +75,9 @@ class Runner:
             with threads_for(len(queries[rows]) * self.net.token_count):
                 batch = self._batch(frame, queries[rows])
                 poses = Poses.from_pose(Pose.stack(starts[rows]), self._device)
-                history = passes(
-                    self.net, batch, self.net.sample(batch), poses, iterations + 1, held
-                )
+                shift = None if jitter is None else jitter[rows].to(self._device)
+                samples = self.net.sample(batch, shift)
+                history = passes(self._engine, batch, samples, poses, iterations + 1, held)
                 found += _tracks(self.net, list(history))
         return found
 
@@ -78,6 +85,12 @@ class Runner:
         self, frame: FrameMaps, queries: Sequence[Query], poses: Sequence[Pose]
     ) -> list[Belief]:
         return [track[0] for track in self.follow(frame, queries, poses, 0)]
+
+    def gaze(self, frame: FrameMaps, query: Query, pose: Pose) -> Array:
+        """Many more of an object's depth points than one look gives, by shifting the pattern."""
+        jitter = torch.rand(GLANCES, 3, generator=torch.Generator().manual_seed(0))
+        tracks = self.follow(frame, [query] * GLANCES, [pose] * GLANCES, 0, jitter=jitter)
+        return np.unique(np.concatenate([track[0].sure_points for track in tracks]), axis=0)
 
     def _batch(self, frame: FrameMaps, queries: Sequence[Query]) -> Batch:
         return Batch.of(

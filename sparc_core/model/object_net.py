@@ -60,10 +60,26 @@ class Look(nn.Module):
         self.think = nn.Sequential(*(Residual(wide) for _ in range(blocks)))
 
     def forward(self, hidden: Tensor, features: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-        hidden = self.second((self.first(hidden) + self.hint(state)[:, None]).relu_()).relu()
+        hidden = (self.first(hidden) + self.hint(state)[:, None]).relu_()
+        hidden = self.second(hidden.flatten(0, 1)).relu().view_as(hidden)  # flat, it fuses
         weights = self.attention(hidden).mT.softmax(2)
         gathered = torch.cat([weights @ hidden, weights @ features], 2).flatten(1)
         return hidden, self.think(state + self.gather(gathered))
+
+
+def _quantile(values: Tensor, counted: Tensor, share: float, otherwise: Tensor) -> Tensor:
+    """(B, 1) of each row's counted values. `nanquantile` cannot be compiled."""
+    count = counted.sum(1, keepdim=True)
+    rank = (share * (count - 1).clamp(0)).long()
+    return (
+        values.where(counted, torch.inf).sort(1).values.gather(1, rank).where(count > 0, otherwise)
+    )
+
+
+def _squared(numbers: Tensor) -> Tensor:
+    """Of (B, 2, N) complex numbers, which doubles their angles."""
+    real, imaginary = numbers.unbind(1)
+    return torch.stack([real * real - imaginary * imaginary, 2 * real * imaginary], 1)
 
 
 class ObjectNet(AlignmentNet):
@@ -106,19 +122,20 @@ class ObjectNet(AlignmentNet):
         inside = samples[..., : self.config.box_points]
         ray, up = batch.rays(batch.box.mean(2, keepdim=True))[..., 0], batch.up
         off_center = inside[:, tokens_.IN_BOX].abs().amax(1)
-        depth = inside[:, 2].where(inside[:, 2] > 0, torch.nan)
-        middle = depth.where(off_center < 0.6, torch.nan).nanquantile(0.35, 1)
-        middle = middle.where(~middle.isnan(), depth.nanmedian(1).values)
+        depth, known = inside[:, 2], inside[:, 2] > 0
+        anywhere = _quantile(depth, known, 0.5, depth.new_tensor(DEPTH_WITHOUT_DATA))
+        middle = _quantile(depth, known & (off_center < 0.6), 0.35, anywhere)
         size = self.typical_sizes[batch.category]
-        center = ray * (middle.nan_to_num(DEPTH_WITHOUT_DATA) + 0.2 * size[:, ::2].amin(1))[:, None]
+        center = ray * (middle + 0.2 * size[:, ::2].amin(1, keepdim=True))
 
         right = tokens_.normalised(torch.linalg.cross(up, ray))
         back = torch.linalg.cross(right, up)
         level = torch.stack([back, right], 1) @ inside[:, tokens_.NORMAL]
         # Headings count modulo a quarter turn, so all upright faces of a box vote alike.
         near = (-(inside[:, 2] - center[:, 2:]).square() / size.amax(1, keepdim=True)).exp()
-        votes = torch.complex(level[:, 0], level[:, 1]) ** 4 * near * (1.3 - off_center)
-        heading = votes.sum(1, keepdim=True).angle() / 4
+        votes = _squared(_squared(level)) * (near * (1.3 - off_center))[:, None]
+        cosine, sine = votes.sum(2).split(1, dim=1)
+        heading = torch.atan2(sine, cosine + 1e-12) / 4
         back = heading.cos() * back + heading.sin() * right
         return Poses(center, torch.stack([torch.linalg.cross(up, back), up, back], 2), size)
 

@@ -75,7 +75,7 @@ def object_tokens(batch: Batch, samples: Tensor, poses: Poses, cad_count: int) -
         ],
         1,
     )
-    is_cad = (torch.arange(count, device=seen.device) < cad_count).expand(len(seen), 1, count)
+    is_cad = (torch.arange(count, device=seen.device) < cad_count).expand_as(known)
     features = [
         softsign(distances) * (2 * known),
         normal,

@@ -22,25 +22,36 @@ class Pass(NamedTuple):
     output: Output
 
 
+class Engine:
+    """The two steps that the loop is made of, in PyTorch."""
+
+    def __init__(self, net: AlignmentNet, forward: torch.nn.Module | None = None) -> None:
+        """Training gives `forward`: the network as wrapped for mixed precision and many devices."""
+        self.net, self._forward = net, forward or net
+
+    def begin(self, batch: Batch) -> tuple[Tensor, Poses]:
+        """Each box's image samples, and the first of its starting poses."""
+        samples = self.net.sample(batch)
+        return samples, self.net.start(batch, samples)
+
+    def look(self, batch: Batch, samples: Tensor, poses: Poses) -> Pass:
+        tokens = self.net.tokenise(batch, samples, poses)
+        return Pass(poses, tokens, self._forward(tokens, poses))
+
+
 def passes(
-    net: AlignmentNet,
+    engine: Engine,
     batch: Batch,
     samples: Tensor,
     poses: Poses,
     count: int,
     held: tuple[bool, ...] = (False, False, False),
-    forward: torch.nn.Module | None = None,
 ) -> Iterator[Pass]:
-    """Each pass starts where the last one's update led, but for the `held` parts of the pose.
-
-    Training gives `forward`: the network as wrapped for mixed precision and many devices.
-    """
+    """Each pass starts where the last one's update led, but for the `held` parts of the pose."""
     for number in range(count):
-        tokens = net.tokenise(batch, samples, poses)
-        output = (forward or net)(tokens, poses)
-        yield Pass(poses, tokens, output)
+        yield (last := engine.look(batch, samples, poses))
         if number + 1 < count:
-            moved = output.update.applied_to(poses)
+            moved = last.output.update.applied_to(poses)
             parts = zip(poses, moved, held, strict=True)
             poses = Poses(*(old if keep else new.detach() for old, new, keep in parts))
 
@@ -49,15 +60,15 @@ def turned_by_quarters(poses: Poses, quarters: Tensor) -> Poses:
     return poses._replace(rotation=poses.rotation @ QUARTER_TURNS.to(quarters.device)[quarters])
 
 
-def search(net: AlignmentNet, batch: Batch, iterations: int) -> tuple[list[Pass], Tensor]:
+def search(engine: Engine, batch: Batch, iterations: int) -> tuple[list[Pass], Tensor]:
     """Refine every box from four rotations; row 4·b + r of each pass is box b's rotation r.
 
     Also returns each box's best rotation. The last pass only scores.
     """
-    samples = net.sample(batch)
+    samples, start = engine.begin(batch)
     tracks = torch.arange(ROTATIONS * len(samples), device=samples.device)
     rows = tracks // ROTATIONS
-    starts = turned_by_quarters(net.start(batch, samples).take(rows), tracks % ROTATIONS)
-    history = list(passes(net, batch.take(rows), samples[rows], starts, iterations + 1))
-    merit = net.merit([each.output for each in history])
+    starts = turned_by_quarters(start.take(rows), tracks % ROTATIONS)
+    history = list(passes(engine, batch.take(rows), samples[rows], starts, iterations + 1))
+    merit = engine.net.merit([each.output for each in history])
     return history, merit.view(-1, ROTATIONS).argmax(1)

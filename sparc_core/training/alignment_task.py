@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from sparc_core.model.network import AlignmentNet
-from sparc_core.model.refinement import passes
+from sparc_core.model.refinement import Engine, passes
 from sparc_core.model.weights import save_net
 from sparc_core.training.examples import Dice, Examples, ExampleSet
 from sparc_core.training.recipes import RECIPES
@@ -46,7 +46,7 @@ class AlignmentTask(Task):
         samples = net.sample(examples.batch, dice.uniform[:, :3])
         starts = recipe.starts(net, samples, examples, dice)
         mean: dict[str, Tensor] = defaultdict(lambda: samples.new_zeros(()))
-        for step in passes(net, examples.batch, samples, starts, PASSES, forward=network):
+        for step in passes(Engine(net, network), examples.batch, samples, starts, PASSES):
             losses = recipe.losses(step, examples, dice)
             if recipe.update_each_pass:
                 yield losses

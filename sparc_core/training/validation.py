@@ -10,7 +10,7 @@ from sparc_core.evaluation.errors import MATCH_LIMITS
 from sparc_core.geometry import Array
 from sparc_core.model.inputs import SOURCES, Batch
 from sparc_core.model.network import ROTATIONS, AlignmentNet
-from sparc_core.model.refinement import search
+from sparc_core.model.refinement import Engine, search
 from sparc_core.training.errors import pose_errors
 from sparc_core.training.examples import Augmentation, ExampleSet
 from sparc_core.training.task import Validation
@@ -28,7 +28,7 @@ def validate(net: AlignmentNet, held_back: ExampleSet) -> Validation:
     errors, sources, scores, pictures = [], [], [], dict[str, Array]()
     for chunk in np.array_split(rows, -(-len(rows) // CHUNK)):
         examples = held_back.examples(chunk, rng, AS_IN_USE)
-        history, best = search(net, examples.batch.to(device), iterations=3)
+        history, best = search(Engine(net), examples.batch.to(device), iterations=3)
         winners = ROTATIONS * torch.arange(len(best), device=device) + best
         errors.append(pose_errors(history[-1].poses.take(winners).to("cpu"), examples))
         sources.append(examples.batch.source)

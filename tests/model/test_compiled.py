@@ -1,0 +1,77 @@
+"""The shipped graphs against the code. If they differ, run `python -m sparc_core.model.tracing`."""
+
+import os
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from sparc_core.alignment.pipeline import Pipeline
+from sparc_core.cad.builtin import BuiltinLibrary
+from sparc_core.cad.surface import surface_of
+from sparc_core.model import compiled
+from sparc_core.model.inputs import Batch, FrameMaps, Shapes
+from sparc_core.model.object_net import ObjectNet
+from sparc_core.model.poses import Poses, small_turn
+from sparc_core.model.refinement import Engine
+from tests.commands import ROOM_BOXES, ROOM_FRAMES
+
+
+@pytest.fixture(scope="module")
+def net():
+    """With weights that no graph was traced from."""
+    torch.manual_seed(0)
+    net = ObjectNet()
+    torch.nn.init.normal_(net.head.weight, std=0.05)
+    net.typical_sizes *= 1.1
+    return net.eval()
+
+
+def random_batch(rng, count, size):
+    depths = [frame.depth() for frame in Pipeline().dataset][:2]
+    depths.append(replace(depths[0], metres=0 * depths[0].metres, source="estimate"))
+    library = BuiltinLibrary()
+    shapes = Shapes.of([surface_of(library.load(cad)) for cad in library.ids("chair")[:2]])
+    corners = np.sort(rng.random((count, 2, 2)), axis=1) + np.array([[0], [0.02]])
+    rows = (rng.integers(limit, size=count).tolist() for limit in (3, 2, 9))
+    frames = [FrameMaps.of(depth, size) for depth in depths]
+    return Batch.of(frames, shapes, *rows, corners.reshape(-1, 4).clip(0, 1))
+
+
+def assert_agree(found, expected):
+    for ours, theirs in zip(found, expected, strict=True):
+        assert ours.shape == theirs.shape
+        # A point on the very border of a pixel or a cell may fall on either side.
+        assert torch.isclose(ours, theirs, atol=2e-3, rtol=1e-3).float().mean() > 0.995
+
+
+@pytest.mark.parametrize("count", [1, 2, 5, 40])
+@torch.inference_mode()
+def test_the_graphs_answer_as_the_code_does(net, count):
+    batch = random_batch(np.random.default_rng(count), count, net.config.image_size)
+    fast, plain = compiled.CompiledEngine(net), Engine(net)
+    samples, start = plain.begin(batch)
+    found_samples, found_start = fast.begin(batch)
+    assert_agree([found_samples, *found_start], [samples, *start])
+    noise = torch.randn(3, count, 3, generator=torch.Generator().manual_seed(count))
+    for shift, turn, growth in (0.05 * noise, noise):  # some end behind the camera, or far outside
+        poses = Poses(start.center + shift, small_turn(turn), start.size * growth.exp())
+        found, expected = (engine.look(batch, samples, poses) for engine in (fast, plain))
+        assert_agree(found.tokens, expected.tokens)
+        assert_agree(found.output.update, expected.output.update)
+        assert_agree(found.output.insight, expected.output.insight)
+        assert_agree([found.output.score], [expected.output.score])
+
+
+def test_aligning_leaves_no_telemetry_behind(tmp_path):
+    """Unless told not to, ONNX Runtime stores a device id and a queue of events to upload."""
+    home = tmp_path / "home"
+    home.mkdir()
+    environment = {k: v for k, v in os.environ.items() if not k.startswith(("ORT_", "XDG_", "CI"))}
+    command = ("-m", "sparc_core", "align", ROOM_FRAMES, "--boxes", ROOM_BOXES, "-o", "a.json")
+    environment["HOME"] = str(home)
+    subprocess.run([sys.executable, *command], cwd=tmp_path, env=environment, check=True)
+    assert not list(home.rglob("*"))
