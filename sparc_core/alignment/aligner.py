@@ -8,7 +8,8 @@ import numpy as np
 
 from sparc_core.alignment.anchoring import anchored
 from sparc_core.alignment.belief import Belief
-from sparc_core.alignment.fit import FITS, Glimpse, fit
+from sparc_core.alignment.bending import Bender, Sight
+from sparc_core.alignment.fit import Glimpse, fit
 from sparc_core.alignment.joint import settle
 from sparc_core.alignment.retrieval import Retriever
 from sparc_core.alignment.runner import Query, Runner, Track
@@ -21,7 +22,7 @@ from sparc_core.cad.surface import surface_of
 from sparc_core.datasets.frame import DepthMap, Frame
 from sparc_core.devices import pick_device
 from sparc_core.errors import InputError
-from sparc_core.geometry import Array, Pose
+from sparc_core.geometry import Array, Pose, Rigid
 from sparc_core.model.inputs import FrameMaps
 from sparc_core.model.weights import describe_weights, load_net
 from sparc_core.records import Detection, PosedObject
@@ -67,7 +68,7 @@ class Aligner:
         self.weights_name = describe_weights(path)
         # The extra steps rest on doubts that the paper's network does not give.
         self.extras = extras if self.runner.net.has_insight and iterations else ()
-        self._retriever = Retriever(library, self.runner)
+        self.retriever = Retriever(library, self.runner)
         self._last_maps: tuple[DepthMap, FrameMaps] | None = None
 
     def align(
@@ -79,7 +80,7 @@ class Aligner:
         unnamed = {n: query for n, query in queries.items() if detections[n].cad is None}
         beliefs = self._roughly(maps, list(unnamed.values()))
         for (number, query), belief in zip(unnamed.items(), beliefs, strict=True):
-            model, _ = self._retriever.rank(maps, query, belief, SHORTLIST)[0]
+            model, _ = self.retriever.rank(maps, query, belief, SHORTLIST)[0]
             queries[number] = replace(query, model=model)
         found = self.runner.search(maps, list(queries.values()), self.iterations)
         works = {
@@ -127,9 +128,7 @@ class Aligner:
         maps = self.maps(frame, depth)
         query = self._query(frame, detection, maps)
         (belief,) = self.runner.look(maps, [query], [pose])
-        return [
-            (model.id, fit) for model, fit in self._retriever.rank(maps, query, belief, GALLERY)
-        ]
+        return [(model.id, fit) for model, fit in self.retriever.rank(maps, query, belief, GALLERY)]
 
     def anchor(self, frame: Frame, detections: Sequence[Detection], depth: DepthMap) -> DepthMap:
         """Estimated depth, at the scale that the frame's objects imply."""
@@ -184,7 +183,7 @@ class Aligner:
 
     def _model(self, detection: Detection) -> CadModel:
         if detection.cad is None:
-            return self._retriever.stand_in(detection.category)
+            return self.retriever.stand_in(detection.category)
         return self.library.load(detection.cad)
 
     def _roughly(self, maps: FrameMaps, queries: Sequence[Query]) -> list[Belief]:
@@ -195,15 +194,20 @@ class Aligner:
         if "joint" in extras and works:
             categories = [work.query.category for work in works]
             poses = settle(categories, [work.belief for work in works], maps.layout)
-            for work, pose in zip(works, poses, strict=True):
-                work.add("joint", replace(work.belief, pose=pose))
-        for label, how in FITS.items():
-            # Only measured depth is true enough, point by point, to fit to.
-            for work in works if label in extras and maps.source == "sensor" else ():
-                belief, surface = work.belief, surface_of(work.query.model)
-                glimpse = Glimpse(belief.object_points, np.zeros(3))
-                if fitted := fit(belief.pose, belief.spread, [glimpse], surface, how):
-                    work.add(label, replace(belief, pose=fitted[0]), fitted[1])
+            for work, settled in zip(works, poses, strict=True):
+                work.add("joint", replace(work.belief, pose=settled))
+        # Only measured depth is true enough, point by point, to fit to.
+        for work in works if maps.source == "sensor" else ():
+            surface, belief = surface_of(work.query.model), work.belief
+            glimpse = Glimpse(belief.object_points, np.zeros(3))
+            if "fit" in extras and (pose := fit(belief.pose, belief.spread, [glimpse], surface)):
+                work.add("fit", belief := replace(belief, pose=pose))
+            if "shape" in extras:
+                points = self.runner.gaze(maps, work.query, belief.pose)
+                sight = Sight(points, maps.depth, Rigid.identity())
+                if (bender := Bender(belief.pose, belief.spread, [sight])).has_enough:
+                    bent = bender.bend(surface)
+                    work.add("shape", replace(belief, pose=bent.pose), bent.shape)
 
 
 def usable_box(frame: Frame, detection: Detection, maps: FrameMaps) -> Array | None:

@@ -15,6 +15,7 @@ from sparc_core.alignment.scene import View, align_scene
 from sparc_core.alignment.trace import Alignment
 from sparc_core.datasets.frame import Frame
 from sparc_core.datasets.photos import PhotoFrame
+from sparc_core.datasets.protection import check_not_source
 from sparc_core.errors import InputError
 from sparc_core.formats.predictions import write_predictions
 from sparc_core.perception.hub import ModelError
@@ -34,8 +35,7 @@ def align_to_file(pipeline: Pipeline, output: Path, scene: bool = False) -> Pred
     """Run it again to resume. Under `torchrun` the first process writes; the others give None."""
     given = (*vars(pipeline.options).values(), pipeline.weights)
     inputs = [value for value in given if isinstance(value, Path) and value.exists()]
-    if output.exists() and any(output.samefile(path) for path in [pipeline.dataset.path, *inputs]):
-        raise InputError(f"{output}: is one of the inputs; choose another file to write")
+    check_not_source(output, pipeline.dataset.path, inputs)
     process, processes = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
     group = _join_processes() if processes > 1 else None
     work = _pieces(pipeline, scene)

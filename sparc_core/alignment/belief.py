@@ -6,6 +6,8 @@ import numpy as np
 
 from sparc_core.geometry import Array, Pose
 
+SURE = 0.85  # that a point is on the object, where one that is not would do harm
+
 
 @dataclass(frozen=True, eq=False)
 class Belief:
@@ -22,6 +24,10 @@ class Belief:
     @property
     def object_points(self) -> Array:
         return self.image_points[self.belongs > 0.5]
+
+    @property
+    def sure_points(self) -> Array:
+        return self.image_points[self.belongs > SURE]
 
 
 def faces_of(pose: Pose, axes: Array) -> Array:

@@ -15,7 +15,6 @@ from sparc_core.geometry.symmetry import nearest_turn
 UP = (0, 1, 0)
 SAME_HEADING = 15  # degrees, modulo a quarter turn
 MOST_VOTERS = 60
-SURE = 0.8
 STRAYS = 0.1  # the share of a view's points, at each end, that may be of something else
 
 
@@ -32,7 +31,7 @@ class Evidence:
 
     @cached_property
     def points(self) -> Array:
-        return self.scene_from_camera.apply(self.belief.image_points[self.belief.belongs > SURE])
+        return self.scene_from_camera.apply(self.belief.sure_points)
 
 
 def fuse(views: Sequence[Evidence]) -> tuple[Pose, Array]:

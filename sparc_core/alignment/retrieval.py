@@ -7,12 +7,13 @@ import numpy as np
 from scipy.special import expit
 
 from sparc_core.alignment.belief import Belief
+from sparc_core.alignment.bending import Sight, seen_empty
 from sparc_core.alignment.runner import Query, Runner
 from sparc_core.cad.index import ClassIndex
 from sparc_core.cad.library import CadLibrary
 from sparc_core.cad.model import CadModel
 from sparc_core.cad.surface import CELL_CENTERS
-from sparc_core.geometry import Array, Pose
+from sparc_core.geometry import Pose, Rigid
 from sparc_core.model.inputs import FrameMaps
 
 SEEN_THROUGH = 0.1  # metres by which a surface must lie behind a cell for the cell to be empty
@@ -36,10 +37,17 @@ class Retriever:
 
     def rank(self, frame: FrameMaps, query: Query, belief: Belief, count: int) -> Ranking:
         """The best models at the belief's pose, each with how well it fits, from 0 to 1."""
-        pose = belief.pose
-        points, free = pose.to_unit(belief.object_points), _free_cells(frame, pose)
-        shortlist = self.index(query.category).likest(points, free, pose.size, count)
-        return self._scored(frame, query, pose, [self._library.load(cad) for cad in shortlist])
+        sight = Sight(belief.object_points, frame.depth, Rigid.identity())
+        models = self.shortlist(query.category, belief.pose, [sight], count)
+        return self._scored(frame, query, belief.pose, models)
+
+    def shortlist(
+        self, category: str, pose: Pose, sights: Sequence[Sight], count: int
+    ) -> list[CadModel]:
+        points = np.concatenate([each.space_from_camera.apply(each.points) for each in sights])
+        free = np.flatnonzero(seen_empty(sights, pose.place(CELL_CENTERS), SEEN_THROUGH))
+        ids = self.index(category).likest(pose.to_unit(points), free, pose.size, count)
+        return [self._library.load(cad) for cad in ids]
 
     def _scored(
         self, frame: FrameMaps, query: Query, pose: Pose, models: Sequence[CadModel]
@@ -49,12 +57,3 @@ class Retriever:
             [look.match for look in self._runner.look(frame, queries, [pose] * len(models))]
         )
         return sorted(zip(models, fits.tolist(), strict=True), key=lambda pair: -pair[1])
-
-
-def _free_cells(frame: FrameMaps, pose: Pose) -> Array:
-    """The cells of the pose's box through which the camera sees something farther."""
-    points = pose.place(CELL_CENTERS)
-    cells = np.flatnonzero(frame.camera.sees(points))
-    last = (frame.camera.width - 1, frame.camera.height - 1)
-    columns, rows = np.rint(frame.camera.project(points[cells])).clip(0, last).astype(int).T
-    return cells[frame.maps[rows, columns, 0] > points[cells, 2] + SEEN_THROUGH]

@@ -1,28 +1,26 @@
-"""All of a scene's views together: which boxes show one object, and one pose for each."""
+"""All of a scene's views together: one pose for each object."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit
 
 from sparc_core.alignment.aligner import Aligner, step_of, usable_box
-from sparc_core.alignment.fit import FITS, Glimpse, fit
-from sparc_core.alignment.fusion import Evidence, fuse
+from sparc_core.alignment.association import Group, Sighting, merged
+from sparc_core.alignment.bending import Bender, Sight
+from sparc_core.alignment.fit import Glimpse, fit
+from sparc_core.alignment.fusion import Evidence
 from sparc_core.alignment.runner import Query
 from sparc_core.alignment.trace import Alignment
-from sparc_core.cad.cage import Shape
-from sparc_core.cad.model import CadModel
 from sparc_core.cad.surface import surface_of
 from sparc_core.datasets.frame import DepthMap, Frame
 from sparc_core.geometry import Pose
 from sparc_core.records import Detection
 
+RIVALS = 5
 ROUNDS = 2
-LEAST_OVERLAP = 0.35
-MARGIN = 0.05  # metres around a box
-POINTS_KEPT, VIEWS_FITTED = 400, 16
+VIEWS_FITTED = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,54 +31,6 @@ class View:
     alignments: Sequence[Alignment | None]  # from `Aligner.align`
 
 
-@dataclass(eq=False)
-class _Sighting:
-    view: int
-    number: int
-    named: bool  # its box names its model
-    query: Query
-    evidence: Evidence
-
-
-class _Object:
-    def __init__(self, sightings: list[_Sighting]) -> None:
-        self.sightings, self.category = sightings, sightings[0].query.category
-        self.views = {sighting.view for sighting in sightings}
-        self.named = {sighting.query.model.id for sighting in sightings if sighting.named}
-        self.pose, self.spread = fuse([sighting.evidence for sighting in sightings])
-        self.shape: Shape = ()
-        points = np.concatenate([sighting.evidence.points for sighting in sightings])
-        self.points = (
-            points[:: len(points) // POINTS_KEPT + 1] if len(points) else self.pose.center[None]
-        )
-
-    def overlap(self, other: "_Object") -> float:
-        """How much of what was seen of either lies in the other's box."""
-        distinct = self.category != other.category or len(self.named | other.named) > 1
-        if distinct or self.views & other.views:
-            return 0
-        return max(a.pose.holds(b.points, MARGIN).mean() for a, b in ((self, other), (other, self)))
-
-    def fit_to_views(self, extras: Collection[str], measured: Collection[int]) -> None:
-        """The aligner's last fits, to the points of all the views whose depth was measured."""
-        seen = [sighting.evidence for sighting in self.sightings if sighting.view in measured]
-        seen = seen[:: len(seen) // VIEWS_FITTED + 1]
-        glimpses = [Glimpse(each.points, each.scene_from_camera.translation) for each in seen]
-        for how in (how for label, how in FITS.items() if label in extras):
-            fitted = fit(self.pose, self.spread, glimpses, surface_of(self.model), how)
-            self.pose, self.shape = fitted or (self.pose, self.shape)
-
-    @property
-    def model(self) -> CadModel:
-        votes: Counter[str] = Counter()
-        for sighting in self.sightings:
-            belief = sighting.evidence.belief
-            votes[sighting.query.model.id] += (
-                100 * sighting.named + expit(belief.match) * belief.score
-            )
-        return max((s.query.model for s in self.sightings), key=lambda model: votes[model.id])
-
-
 def align_scene(aligner: Aligner, views: Sequence[View]) -> list[list[Alignment | None]]:
     """Each view's alignments, with a last step "scene" and the `object_id` of what they show.
 
@@ -88,17 +38,21 @@ def align_scene(aligner: Aligner, views: Sequence[View]) -> list[list[Alignment 
     """
     sightings = [s for number, view in enumerate(views) for s in _sightings(aligner, number, view)]
     sightings.sort(key=lambda sighting: -sighting.evidence.belief.score)
-    objects = _merged([_Object([sighting]) for sighting in sightings])
+    objects = merged([Group([sighting]) for sighting in sightings])
     for _ in range(ROUNDS):
         _look_again(aligner, views, objects, iterations=1)
-        objects = _merged([_Object(each.sightings) for each in objects])
-    measured = {index for index, view in enumerate(views) if view.depth.source == "sensor"}
+        objects = merged([Group(each.sightings) for each in objects])
     for each in objects:
-        each.fit_to_views(aligner.extras, measured)
+        if "fit" in aligner.extras:
+            seen = [sighting.evidence for sighting in _measured(each)]
+            glimpses = [Glimpse(one.points, one.scene_from_camera.translation) for one in seen]
+            each.pose = fit(each.pose, each.spread, glimpses, surface_of(each.model)) or each.pose
+        if "shape" in aligner.extras:
+            _bend(aligner, views, each)
     _look_again(aligner, views, objects, iterations=0)
     results = [list(view.alignments) for view in views]
     for object_id, each in enumerate(objects):
-        score = float(np.mean(sorted(s.evidence.belief.score for s in each.sightings)[-3:]))
+        score = float(np.mean(sorted(s.evidence.belief.score for s in each.sightings)[-2:]))
         for sighting in each.sightings:
             view, number = sighting.view, sighting.number
             alone = results[view][number]
@@ -108,7 +62,7 @@ def align_scene(aligner: Aligner, views: Sequence[View]) -> list[list[Alignment 
     return results
 
 
-def _sightings(aligner: Aligner, index: int, view: View) -> list[_Sighting]:
+def _sightings(aligner: Aligner, index: int, view: View) -> list[Sighting]:
     scene_from_camera = view.frame.scene_from_camera
     aligned = {number: each.result for number, each in enumerate(view.alignments) if each}
     if scene_from_camera is None or not aligned:
@@ -119,31 +73,50 @@ def _sightings(aligner: Aligner, index: int, view: View) -> list[_Sighting]:
             queries[number] = Query(box, result.category, aligner.library.load(result.cad))
     beliefs = aligner.runner.look(maps, list(queries.values()), [aligned[n].pose for n in queries])
     return [
-        _Sighting(
-            index, n, view.detections[n].cad is not None, query, Evidence(belief, scene_from_camera)
+        Sighting(
+            index,
+            n,
+            view.detections[n].cad is not None,
+            query,
+            maps.depth,
+            Evidence(belief, scene_from_camera),
         )
         for (n, query), belief in zip(queries.items(), beliefs, strict=True)
     ]
 
 
-def _merged(objects: Sequence[_Object]) -> list[_Object]:
-    """Each object, surest first, joins the one before it that it overlaps most."""
-    kept: list[_Object] = []
-    for each in objects:
-        overlaps = [each.overlap(other) for other in kept]
-        if max(overlaps, default=0) < LEAST_OVERLAP:
-            kept.append(each)
-        else:
-            best = int(np.argmax(overlaps))
-            kept[best] = _Object(kept[best].sightings + each.sightings)
-    return kept
+def _measured(group: Group) -> list[Sighting]:
+    """Some of its sightings whose depth is true enough, point by point, to fit to."""
+    found = [each for each in group.sightings if each.depth.source == "sensor"]
+    return found[:: len(found) // VIEWS_FITTED + 1]
+
+
+def _bend(aligner: Aligner, views: Sequence[View], shown: Group) -> None:
+    """To the points of all the views. Unless a box named the model, a few rivals are tried too."""
+    sights = []
+    for sighting in _measured(shown):
+        view, camera = views[sighting.view], sighting.evidence.scene_from_camera
+        maps, pose = aligner.maps(view.frame, view.depth), shown.pose.transformed(camera.inverse())
+        sights.append(Sight(aligner.runner.gaze(maps, sighting.query, pose), maps.depth, camera))
+    if not sights or not (bender := Bender(shown.pose, shown.spread, sights)).has_enough:
+        return
+    rivals = (
+        []
+        if shown.named
+        else aligner.retriever.shortlist(shown.category, shown.pose, sights, RIVALS)
+    )
+    fits = {
+        model: bender.bend(surface_of(model)) for model in dict.fromkeys([shown.model, *rivals])
+    }
+    shown.model = min(fits, key=lambda model: fits[model].misfit)
+    shown.pose, shown.shape, _ = fits[shown.model]
 
 
 def _look_again(
-    aligner: Aligner, views: Sequence[View], objects: Sequence[_Object], iterations: int
+    aligner: Aligner, views: Sequence[View], objects: Sequence[Group], iterations: int
 ) -> None:
     """Every view refines its objects from their common poses, with their common models."""
-    by_view: dict[int, list[tuple[_Sighting, Pose]]] = defaultdict(list)
+    by_view: dict[int, list[tuple[Sighting, Pose]]] = defaultdict(list)
     for each in objects:
         model = each.model
         for sighting in each.sightings:
@@ -160,8 +133,8 @@ def _look_again(
 
 def _extended(
     alone: Alignment,
-    sighting: _Sighting,
-    shown: _Object,
+    sighting: Sighting,
+    shown: Group,
     object_id: int,
     score: float,
     ranked: float,

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+
 from sparc_core.geometry import Array, Camera, Rigid
+from sparc_core.geometry.camera import NEAREST
 
 DepthKind = Literal["sensor", "sparse", "estimate", "anchored"]
 
@@ -23,6 +26,23 @@ class DepthMap:
     normals: Array | None = None  # (H, W, 3), facing the camera; else derived from the depth
     uncertainty: Array | None = None  # (H, W) standard deviation in metres
     scale_spread: float = 0.5  # of an "estimate": the standard deviation of its scale's log
+
+    def at(self, points: Array) -> Array:
+        """The value where each (..., 3) point in the camera shows; 0 where unknown or unseen."""
+        return self.metres[self._cells(points)] * self.camera.sees(points)
+
+    def normals_at(self, points: Array) -> Array:
+        assert self.normals is not None
+        return self.normals[self._cells(points)]
+
+    def sees_past(self, points: Array, margin: float) -> Array:
+        """Which points hang in empty space, with a surface at least `margin` metres behind."""
+        return self.at(points) > np.maximum(points[..., 2], 0) + margin
+
+    def _cells(self, points: Array) -> tuple[Array, Array]:
+        pixels = self.camera.project(np.maximum(points, (-np.inf, -np.inf, NEAREST)))
+        cells = np.rint(pixels).clip(0, (self.camera.width - 1, self.camera.height - 1)).astype(int)
+        return cells[..., 1], cells[..., 0]
 
 
 class Frame(ABC):

@@ -29,6 +29,16 @@ class Camera:
         k = np.asarray(matrix, float).tolist()
         return cls(k[0][0], k[1][1], k[0][2], k[1][2], width, height)
 
+    @classmethod
+    def centred(cls, focal: float, width: int, height: int) -> "Camera":
+        return cls(focal, focal, (width - 1) / 2, (height - 1) / 2, width, height)
+
+    @property
+    def off_centre(self) -> float:
+        """How far the principal point is from the image's middle, in image sizes."""
+        shares = (self.cx + 0.5) / self.width, (self.cy + 0.5) / self.height
+        return max(abs(share - 0.5) for share in shares)
+
     @property
     def matrix(self) -> Array:
         return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
@@ -63,10 +73,10 @@ class Camera:
         return (x1, y1, x2, y2) if x2 - x1 >= 1 and y2 - y1 >= 1 else None
 
     def sees(self, points: Array) -> Array:
-        """Which of the (N, 3) points are in front of the camera and inside its image."""
-        ahead = points[:, 2] > NEAREST
-        pixels = self.project(np.where(ahead[:, None], points, 1)) + 0.5
-        return ahead & ((pixels >= 0) & (pixels <= (self.width, self.height))).all(axis=1)
+        """Which of the (..., 3) points are in front of the camera and inside its image."""
+        ahead = points[..., 2] > NEAREST
+        pixels = self.project(np.where(ahead[..., None], points, 1)) + 0.5
+        return ahead & ((pixels >= 0) & (pixels <= (self.width, self.height))).all(axis=-1)
 
     def box_around(self, points: Array) -> Box | None:
         """The image's box around those of the (N, 3) points that it shows."""

@@ -13,6 +13,8 @@ from sparc_core.geometry.rotation import Array, matrix_from_wxyz, wxyz_from_matr
 from sparc_core.geometry.transform import Rigid, affine_matrix
 
 UNIT_CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
+BOX_GRID = (np.indices((5, 5, 5)).reshape(3, -1).T - 2) / 4.4
+"""Points throughout the unit box."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +70,13 @@ class Pose:
         """Which of the (..., N, 3) points lie in the box, grown by `margin` metres."""
         excess = np.abs(self.to_unit(points)) - margin / self.size[..., None, :]
         return excess.max(axis=-1) <= 0.5
+
+    def overlap(self, other: "Pose", margin: float) -> float:
+        """About the share of the smaller box that lies in the other, grown by `margin` metres."""
+        if np.linalg.norm(self.center - other.center) > max(*self.size, *other.size):
+            return 0.0
+        pairs = (self, other), (other, self)
+        return max(float(a.holds(b.place(BOX_GRID), margin).mean()) for a, b in pairs)
 
     def transformed(self, new_from_old: Rigid) -> "Pose":
         center, rotation = new_from_old.apply(self.center), new_from_old.rotation @ self.rotation

@@ -1,0 +1,70 @@
+"""Rooms built for one question each, aligned with all their views."""
+
+import numpy as np
+import pytest
+
+from benchmarks.accuracy import surface_distance
+from benchmarks.rooms import RoomFrame, unnamed
+from sparc_core.alignment.aligner import USUAL_EXTRAS, Aligner
+from sparc_core.alignment.scene import View, align_scene
+from sparc_core.cad.builtin import BuiltinLibrary
+from sparc_core.geometry import Camera
+from sparc_core.records import Detection
+from sparc_core.synthetic.dataset import SCAN_FROM_ROOM
+from sparc_core.synthetic.generate import empty_room, look_at
+from sparc_core.synthetic.room import Spot
+from sparc_core.synthetic.views import RoomView
+
+LIBRARY, CAMERA = BuiltinLibrary(), Camera.centred(150, 160, 120)
+
+
+def furnished(*things):
+    room = empty_room(np.random.default_rng(0), np.array([7, 2.6, 6]))
+    for cad, spot, size in things:
+        room.add(LIBRARY.load(cad), spot, size)
+    return room
+
+
+def photographed(room, eye, target, only=None):
+    view = RoomView(room, CAMERA, look_at(np.array(eye), np.array(target)))
+    truth = [seen for seen in view.objects() if only in (None, seen.object_id)]
+    boxes = [Detection(seen.box, seen.category, cad=seen.cad) for seen in truth]
+    pose = SCAN_FROM_ROOM @ view.room_from_camera
+    return RoomFrame(str(eye), "room", CAMERA, pose, view.hits.distance, truth, boxes)
+
+
+def together(frames, retrieve=False, extras=USUAL_EXTRAS):
+    aligner, views = Aligner(LIBRARY, extras=extras), []
+    for frame in frames:
+        boxes = unnamed(frame.detections) if retrieve else frame.detections
+        views.append(View(frame, boxes, frame.depth(), aligner.align(frame, boxes, frame.depth())))
+    return [each.result for found in align_scene(aligner, views) for each in found]
+
+
+def test_a_cabinet_that_no_view_shows_whole_gets_its_full_width():
+    room = furnished(("02933112/builtin-kitchen-006", Spot(3.5, 0, 5.7), (3.2, 0.9, 0.6)))
+    frames = [photographed(room, (x, 1.5, 4.0), (x, 0.5, 5.7)) for x in (2.3, 3.1, 3.9, 4.7)]
+    found = together(frames)
+    assert {each.object_id for each in found} == {0}
+    assert found[0].pose.size[0] == pytest.approx(3.2, abs=0.15)
+
+
+def test_twins_that_touch_stay_two_where_each_view_has_a_box_on_only_one():
+    chair, size = "03001627/builtin-curved-000", (0.7, 0.8, 0.7)
+    room = furnished((chair, Spot(3.25, 0, 4), size), (chair, Spot(3.75, 0, 4), size))
+    first, second = len(room.items) - 2, len(room.items) - 1
+    frames = [photographed(room, (3.5, 1.4, 2), (3.5, 0.4, 4), only) for only in (first, second)]
+    assert len({each.object_id for each in together(frames)}) == 2
+
+
+def test_bending_brings_a_retrieved_model_nearer_to_an_unlisted_one():
+    distances = []
+    for number in range(2000, 2006):
+        cad = f"04256520/builtin-{number}"
+        room = furnished((cad, Spot(3.5, 0, 3), LIBRARY.load(cad).stored_box.size))
+        eyes = ((1.5, 1.5, 1), (5.5, 1.5, 1), (5.5, 1.5, 5), (1.5, 1.5, 5))
+        frames = [photographed(room, eye, (3.5, 0.4, 3)) for eye in eyes]
+        ways = (together(frames, True, (*USUAL_EXTRAS, *more))[0] for more in ((), ("shape",)))
+        distances.append([surface_distance(LIBRARY, (each, frames[0].truth[0])) for each in ways])
+    plain, bent = np.mean(distances, axis=0)
+    assert bent < 0.85 * plain
