@@ -125,6 +125,12 @@ class Project:
         self._in_frame: dict[str, set[int]] = defaultdict(set)
         self._of_object: dict[int, set[int]] = defaultdict(set)
 
+    @property
+    def files(self) -> list[Path]:
+        """What it reads besides its frames."""
+        named = [value for value in vars(self.options).values() if isinstance(value, Path)]
+        return [*named, *(mesh.path for mesh in self.meshes.values())]
+
     def new_object_id(self) -> int:
         self.last_object_id += 1
         return self.last_object_id

@@ -7,8 +7,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sparc_core.annotation.project import Change, Project, SceneObject, Sighting, State
-from sparc_core.annotation.visibility import BOX_GRID
-from sparc_core.geometry import Pose
 from sparc_core.records import Detection, PosedObject
 
 SAME_OBJECT = 0.35  # the overlap above which two poses of a class are one piece of furniture
@@ -44,17 +42,6 @@ def without_sighting(posed: PosedObject) -> PosedObject:
     return replace(posed, box=None, box_id=None, object_id=None, steps=(), confirmed=False)
 
 
-def overlap(first: Pose, second: Pose) -> float:
-    """About the share of the smaller box that lies in the other."""
-
-    def share(inner: Pose, outer: Pose) -> float:
-        return float(outer.holds(inner.place(BOX_GRID), _PADDING).mean())
-
-    if np.linalg.norm(first.center - second.center) > max(*first.size, *second.size):
-        return 0.0
-    return max(share(first, second), share(second, first))
-
-
 def best_match(posed: PosedObject, items: Iterable[SceneObject]) -> SceneObject | None:
     """The object that a pose is another sighting of. A person may have changed its class."""
     best, most = None, SAME_OBJECT
@@ -62,7 +49,7 @@ def best_match(posed: PosedObject, items: Iterable[SceneObject]) -> SceneObject 
         same_class = item.posed.category == posed.category
         if not same_class and item.state is not State.CORRECTED:
             continue
-        shared = overlap(posed.pose, item.pose)
+        shared = posed.pose.overlap(item.pose, _PADDING)
         if not same_class:  # then it must be the same box, and not a chair under a table
             small, large = sorted([np.prod(posed.pose.size), np.prod(item.pose.size)])
             shared *= 0.6 * small / large

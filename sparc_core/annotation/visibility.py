@@ -8,27 +8,19 @@ import numpy as np
 from sparc_core.datasets.frame import DepthMap, Frame
 from sparc_core.errors import InputError
 from sparc_core.geometry import Array, Camera, Pose
+from sparc_core.geometry.pose import BOX_GRID
 from sparc_core.geometry.rotation import unit
-
-BOX_GRID = (np.indices((5, 5, 5)).reshape(3, -1).T - 2) / 4.4
-"""Points throughout the unit box."""
 
 _HIDDEN_BY = 0.15  # metres behind the depth map
 _DEPTHS_READ = 12
 
 
-def depth_at(depth: DepthMap, points: Array) -> Array:
-    """The depth map's value where each (..., 3) point in the camera shows; 0 where unknown."""
-    pixels, inside = _pixels(depth.camera, points)
-    return np.where(inside, depth.metres[pixels[..., 1], pixels[..., 0]], 0)
-
-
 def visible_share(poses: Pose, camera: Camera, depth: DepthMap | None) -> Array:
     """The share of each box, in the camera's frame, that is in the image and not hidden."""
     points = poses.place(BOX_GRID)
-    shown = _pixels(camera, points)[1]
+    shown = camera.sees(points)
     if depth is not None:
-        surface = depth_at(depth, points)
+        surface = depth.at(points)
         shown &= (surface == 0) | (points[..., 2] < surface + _HIDDEN_BY)
     return shown.mean(axis=-1)
 
@@ -60,10 +52,3 @@ def best_frames(pose: Pose, frames: Sequence[Frame], unlike: Frame | None = None
         return [candidates[index] for index in np.argsort(merits)[::-1] if merits[index] > 0]
 
     return ranked(ranked(frames, False)[:_DEPTHS_READ], True)
-
-
-def _pixels(camera: Camera, points: Array) -> tuple[Array, Array]:
-    ahead = points[..., 2] > 0.1
-    pixels = np.rint(camera.project(np.where(ahead[..., None], points, 1.0)))
-    inside = ahead & ((pixels >= 0) & (pixels < (camera.width, camera.height))).all(axis=-1)
-    return np.where(inside[..., None], pixels, 0).astype(int), inside

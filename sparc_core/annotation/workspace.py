@@ -12,6 +12,7 @@ from sparc_core.annotation.results import open_pipeline
 from sparc_core.annotation.storage import is_project, read_project
 from sparc_core.assets import DEMO_ROOM
 from sparc_core.datasets.frame import Dataset
+from sparc_core.datasets.protection import check_not_source
 from sparc_core.errors import InputError
 from sparc_core.options import DataOptions
 
@@ -49,13 +50,8 @@ class Workspace:
 
     def check_not_source(self, path: Path) -> None:
         """Refuse an output that would replace something that the project reads."""
-        options = asdict(self.pipeline.options).values()
-        sources = [self.file.path, self.project.data or DEMO_ROOM, *options]
-        sources += [mesh.path for mesh in self.project.meshes.values()]
-        target = path.resolve()
-        for source in sources:
-            if isinstance(source, Path) and target.exists() and target.is_relative_to(source):
-                raise InputError(f"{path}: would overwrite source data; choose a new name")
+        others = [self.file.path, DEMO_ROOM, *self.project.files]
+        check_not_source(path, self.pipeline.dataset.path, others)
 
 
 def open_workspace(

@@ -50,9 +50,12 @@ def evaluate(
         Also write an HTML report to this file.
     """
     from sparc_core.annotation.storage import is_project
+    from sparc_core.datasets.protection import check_not_source
     from sparc_core.evaluation.files import evaluate_files
     from sparc_core.evaluation.scores import STYLES
 
+    if report:
+        check_not_source(report, frames, [first, *more, annotations, cads, scenes and Path(scenes)])
     given = [_project_results(path) if is_project(path) else path for path in (first, *more)]
     evaluations = evaluate_files(
         given, annotations, frames, scenes, scale_error, cads, bool(report)

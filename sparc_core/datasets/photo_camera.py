@@ -27,10 +27,6 @@ _TO_UPRIGHT = {
 }
 
 
-def centred_camera(focal: float, width: int, height: int) -> Camera:
-    return Camera(focal, focal, (width - 1) / 2, (height - 1) / 2, width, height)
-
-
 def photo_camera(photo: Image.Image, given: str | None) -> tuple[Camera, str]:
     """The camera, and where it came from. `given` is `f`, `fx,fy,cx,cy` or a matrix's file."""
     exif = photo.getexif()
@@ -42,9 +38,9 @@ def photo_camera(photo: Image.Image, given: str | None) -> tuple[Camera, str]:
         camera = _given_camera(given, width, height)
         # A calibration is often of the sensor, before the EXIF rotation. Its centre tells.
         stored = Camera(camera.fx, camera.fy, camera.cx, camera.cy, *size)
-        if _off_centre(stored) < _off_centre(camera):
+        if stored.off_centre < camera.off_centre:
             camera = _upright(stored, *steps)
-        if _off_centre(camera) >= 0.45:
+        if camera.off_centre >= 0.45:
             raise InputError(
                 f"{given}: the principal point ({camera.cx:g}, {camera.cy:g}) does not fit an "
                 f"image of {width}×{height}; are these intrinsics for another size?"
@@ -52,9 +48,9 @@ def photo_camera(photo: Image.Image, given: str | None) -> tuple[Camera, str]:
         return camera, "file" if Path(given).is_file() else "option"
     focal = _exif_focal(exif, size)
     if focal is not None:
-        return centred_camera(focal, width, height), "EXIF"
+        return Camera.centred(focal, width, height), "EXIF"
     guess = GUESSED_FILM_FOCAL / FILM_DIAGONAL * math.hypot(width, height)
-    return centred_camera(guess, width, height), "guess"
+    return Camera.centred(guess, width, height), "guess"
 
 
 def _given_camera(given: str, width: int, height: int) -> Camera:
@@ -67,7 +63,7 @@ def _given_camera(given: str, width: int, height: int) -> Camera:
             numbers = []
         match numbers:
             case [focal]:
-                camera = centred_camera(focal, width, height)
+                camera = Camera.centred(focal, width, height)
             case [fx, fy, cx, cy]:
                 camera = Camera(fx, fy, cx, cy, width, height)
             case _:
@@ -76,10 +72,6 @@ def _given_camera(given: str, width: int, height: int) -> Camera:
     if not all(map(math.isfinite, astuple(camera))) or min(camera.fx, camera.fy) < least:
         raise InputError(f"{given}: not intrinsics in the pixels of a {width}×{height} image")
     return camera
-
-
-def _off_centre(camera: Camera) -> float:
-    return max(abs(camera.cx / camera.width - 0.5), abs(camera.cy / camera.height - 0.5))
 
 
 def _upright(stored: Camera, transpose: bool, flip_x: bool, flip_y: bool) -> Camera:

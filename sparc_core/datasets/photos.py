@@ -1,6 +1,5 @@
 """One photo, or a folder of them. Pixels, boxes and intrinsics are those of the upright image."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,6 +13,7 @@ from sparc_core.datasets.frame import Dataset, Frame
 from sparc_core.datasets.photo_camera import photo_camera
 from sparc_core.errors import InputError
 from sparc_core.formats.images import COLOR_SUFFIXES, open_image
+from sparc_core.formats.reading import natural_order
 from sparc_core.geometry import Array, Camera
 
 
@@ -98,7 +98,4 @@ def _photos_under(folder: Path) -> list[Path]:
         is_map = file.stem.lower().endswith((".depth", ".normals"))
         return file.suffix.lower() in COLOR_SUFFIXES and not hidden and not is_map
 
-    def numeric(file: Path) -> list[int | str]:
-        return [int(run) if run.isdecimal() else run for run in re.split(r"(\d+)", str(file))]
-
-    return sorted(filter(is_photo, folder.rglob("*")), key=numeric)
+    return sorted(filter(is_photo, folder.rglob("*")), key=natural_order)

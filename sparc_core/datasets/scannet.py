@@ -18,7 +18,7 @@ from sparc_core.formats.calibration import (
 )
 from sparc_core.formats.images import image_size, read_color, read_depth
 from sparc_core.formats.matrices import checked_pose, read_matrix
-from sparc_core.formats.reading import list_folder
+from sparc_core.formats.reading import list_folder, natural_order
 from sparc_core.formats.sens import SensFile
 from sparc_core.geometry import Array, Camera, Rigid
 
@@ -31,10 +31,6 @@ def frame_key(file_name: str) -> Key:
     stem = re.sub(r"(\.(color|depth|pose))?\.\w+$", "", file_name)
     digits = stem.removeprefix("frame-")
     return int(digits) if digits.isdecimal() and len(digits) < 30 else stem
-
-
-def _numeric(key: Key) -> list[int | str]:
-    return [int(run) if run.isdecimal() else run for run in re.split(r"(\d+)", str(key))]
 
 
 class Scene(ABC):
@@ -118,7 +114,7 @@ class Files(NamedTuple):
     endings: tuple[str, ...]
 
 
-class Layout(NamedTuple):
+class FolderLayout(NamedTuple):
     name: str
     marker: str  # a file or folder that only this layout has
     color: Files
@@ -133,30 +129,30 @@ _IN_FOLDERS = (
 )
 _INFO = "_info.txt"
 LAYOUTS = (
-    Layout("scannet_frames_25k", "intrinsics_color.txt", *_IN_FOLDERS),
-    Layout("SensReader export", "intrinsic/intrinsic_color.txt", *_IN_FOLDERS),
-    Layout(
+    FolderLayout("scannet_frames_25k", "intrinsics_color.txt", *_IN_FOLDERS),
+    FolderLayout("SensReader export", "intrinsic/intrinsic_color.txt", *_IN_FOLDERS),
+    FolderLayout(
         "posed_images",
         "intrinsic.txt",
         Files("", (".jpg", ".jpeg")),
         Files("", (".png",)),
         Files("", (".txt",)),
     ),
-    Layout(
+    FolderLayout(
         "SensReader C++ export",
         _INFO,
         Files("", (".color.jpg", ".color.png")),
         Files("", (".depth.pgm", ".depth.png")),
         Files("", (".pose.txt",)),
     ),
-    Layout("scannet_frames_25k", "pose", *_IN_FOLDERS),  # scoring needs the poses alone
+    FolderLayout("scannet_frames_25k", "pose", *_IN_FOLDERS),  # scoring needs the poses alone
 )
 
 
 class FolderScene(Scene):
     """A scene with a few files for each frame."""
 
-    def __init__(self, path: Path, name: str, prefix: str, layout: Layout) -> None:
+    def __init__(self, path: Path, name: str, prefix: str, layout: FolderLayout) -> None:
         super().__init__(path, name, prefix)
         self.layout, self._layout = layout.name, layout
         self._listings: dict[Files, dict[Key, str]] = {}
@@ -182,7 +178,7 @@ class FolderScene(Scene):
             poses = self._listing(self._layout.pose)
             names = {key: f"color/{Path(name).stem}.jpg" for key, name in poses.items()}
         all_numbers = all(isinstance(key, int) for key in names)
-        return {key: names[key] for key in sorted(names, key=int if all_numbers else _numeric)}
+        return {key: names[key] for key in sorted(names, key=int if all_numbers else natural_order)}
 
     @cached_property
     def calibration(self) -> Calibration:

@@ -59,9 +59,7 @@ def _visible_box(points: Array, camera: Camera, depth: DepthMap | None, is_box: 
     points = points[depth.camera.sees(points)]
     if not len(points):
         return None
-    pixels = depth.camera.project(points)
-    columns, rows = np.rint(pixels).astype(int).clip(0, np.array(depth.metres.shape[::-1]) - 1).T
-    measured = depth.metres[rows, columns]
+    pixels, measured = depth.camera.project(points), depth.at(points)
     behind, known = points[:, 2] - measured, measured > 0
     front = _front_most(pixels, points[:, 2])
     # A box is mostly air, so seeing past its front is no sign that the object is not there.

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from sparc_core.cad.library import CadLibrary
+from sparc_core.datasets.protection import check_not_source
 from sparc_core.datasets.sightings import sightings
 from sparc_core.errors import InputError
 from sparc_core.export import scenes, tables
@@ -42,8 +43,7 @@ PICTURES: dict[str, Callable[[Path, Iterable[Clip], CadLibrary], None]] = {
 
 def export(source: Source, format: str, path: Path, images: Sequence[str] = ()) -> list[Path]:
     """Returns the files and folders written. `images` chooses a video's or a figure's frames."""
-    if any(path.resolve() == given.resolve() for given in source.inputs if given):
-        raise InputError(f"{path}: the export is made from this; give it another name")
+    check_not_source(path, source.dataset.path if source.dataset else None, source.inputs)
     if format in PICTURES:
         PICTURES[format](path, _clips(source, images, path), source.library)
         return [path]

@@ -36,7 +36,8 @@ class Source(ABC):
     how_made: str
     library: CadLibrary
     truth: Mapping[str, Scan]
-    inputs: Sequence[Path | None] = ()  # files that an export must not replace
+    dataset: Dataset | None
+    inputs: Sequence[object] = ()  # other files that an export must not replace
 
     @abstractmethod
     def scenes(self) -> dict[str, list[PosedObject]]:
@@ -104,7 +105,7 @@ class ProjectSource(Source):
 
     def __post_init__(self) -> None:
         self.library, self.truth = self.pipeline.library, self.pipeline.scans
-        self.inputs = [self.pipeline.options.annotations, self.pipeline.options.boxes]
+        self.dataset, self.inputs = self.pipeline.dataset, self.project.files
         self.how_made = "annotated in SPARC; `confirmed` marks the poses that a person checked"
 
     def scenes(self) -> dict[str, list[PosedObject]]:
@@ -163,5 +164,5 @@ def open_source(
             library,
             truth,
         )
-    source.inputs = [*source.inputs, path, annotations, frames]
+    source.inputs = [*source.inputs, path, annotations, cads]
     return source

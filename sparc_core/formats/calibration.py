@@ -20,11 +20,6 @@ Size = tuple[int, int]
 _SCANNET_SIZES = ((1296, 968), (640, 480))
 
 
-def _off_centre(matrix: Array, size: Size) -> float:
-    """How far the principal point is from the middle of an image, in image sizes."""
-    return float(np.abs((matrix[:2, 2] + 0.5) / size - 0.5).max())
-
-
 @dataclass(frozen=True, eq=False)
 class Lens:
     """A camera matrix, whose images may have been resized since it was written."""
@@ -34,11 +29,14 @@ class Lens:
     recorded_size: Size | None = None
 
     def camera(self, size: Size, image: object) -> Camera:
-        offset = _off_centre(self.matrix, size)
+        def off_centre(size: Size) -> float:
+            return Camera.from_matrix(self.matrix, *size).off_centre
+
+        offset = off_centre(size)
         # An exporter that resizes may or may not have scaled the matrix too.
-        if self.recorded_size and _off_centre(self.matrix, self.recorded_size) < min(offset, 0.25):
+        if self.recorded_size and off_centre(self.recorded_size) < min(offset, 0.25):
             return Camera.from_matrix(self.matrix, *self.recorded_size).resized(*size)
-        suits_another = any(_off_centre(self.matrix, usual) < 0.02 for usual in _SCANNET_SIZES)
+        suits_another = any(off_centre(usual) < 0.02 for usual in _SCANNET_SIZES)
         if offset > 0.5 or (offset > 0.05 and suits_another):
             cx, cy = self.matrix[:2, 2]
             raise InputError(

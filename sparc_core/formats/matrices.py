@@ -14,7 +14,7 @@ MAX_METRES = 1e7  # beyond any place on Earth, in any map's coordinates
 _SIDES = {9: (3, 3), 12: (3, 4), 16: (4, 4)}
 
 
-def _words(line: str) -> list[str]:
+def number_words(line: str) -> list[str]:
     """Commas part the numbers, unless blanks or semicolons do: then they are decimal marks."""
     words = line.replace(";", " ").split()
     if "," not in line:
@@ -41,7 +41,7 @@ def _numbers_among(name: object, text: str) -> list[float]:
     text = re.sub(r"1\.#(INF|IND|QNAN)0*|nan\(ind\)", "inf", text)
     for row, line in enumerate(re.sub(r"#.*|[][\"]", "", text).splitlines(), 1):
         try:
-            numbers += [float(word) for word in _words(line)]
+            numbers += [float(word) for word in number_words(line)]
         except ValueError as error:
             if numbers:
                 raise InputError(f"{name}: line {row} is not numbers: {line[:40]!r}") from error

@@ -93,6 +93,11 @@ def file_stamp(path: Path | str) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
+def natural_order(name: object) -> list[int | str]:
+    """A sort key that puts 2 before 10."""
+    return [int(run) if run.isdecimal() else run for run in re.split(r"(\d+)", str(name))]
+
+
 def list_folder(folder: Path | str) -> list[os.DirEntry[str]]:
     """A folder's entries by name, without those that macOS and archivers leave behind."""
     with reading(folder), os.scandir(folder) as entries:

@@ -1,6 +1,5 @@
 """Sparse LiDAR or SfM points: a table, a PLY cloud, or a depth image that is mostly empty."""
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from sparc_core.errors import InputError
 from sparc_core.formats.depth_maps import MAP_SUFFIXES, check_metres, depth_of_view, read_numbers
+from sparc_core.formats.matrices import number_words
 from sparc_core.formats.reading import read_text
 from sparc_core.geometry import Array, Camera
 
@@ -29,8 +29,7 @@ def read_points(path: Path, camera: Camera) -> Array:
         raise InputError(f"{path}: each point needs three numbers: x y z, or u v depth")
     rows = rows[np.isfinite(rows[:, :3]).all(axis=1) & (rows[:, 2] > 0), :3]
     points = camera.rays(rows[:, :2]) * rows[:, 2:] if _are_pixels(rows) else rows
-    pixels = camera.project(points) + 0.5
-    points = points[((pixels >= 0) & (pixels <= (camera.width, camera.height))).all(axis=1)]
+    points = points[camera.sees(points)]
     check_metres(path, points[:, 2])
     return points
 
@@ -69,9 +68,7 @@ def _read_cloud(path: Path) -> Array:
 def _read_table(path: Path) -> Array:
     rows: list[list[float]] = []
     for number, line in enumerate(read_text(path).splitlines(), start=1):
-        # Beside semicolons or tabs, a comma is a decimal comma.
-        line = line.replace(",", ".") if re.search(r"\d\"?[;\t]", line) else line
-        words = re.findall(r'[^\s,;"]+', line.partition("#")[0])[:3]
+        words = number_words(line.partition("#")[0].replace('"', ""))[:3]
         try:
             values = [float(word) for word in words]
         except ValueError:

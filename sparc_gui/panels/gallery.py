@@ -1,9 +1,9 @@
 """The CAD models of the selected object's class, those that fit best first."""
 
-from collections import OrderedDict
 from contextlib import suppress
 
 import numpy as np
+from cachetools import LRUCache
 from PySide6.QtCore import QRect, QSize, QTimer
 from PySide6.QtGui import QImage, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QListView, QVBoxLayout, QWidget
@@ -34,7 +34,7 @@ class ModelGrid(PaintedList):
         super().__init__("CAD models")
         self._session = bench.session
         self.scores: dict[str, float] = {}
-        self._thumbnails: OrderedDict[str, QImage] = OrderedDict()
+        self._thumbnails: LRUCache[str, QImage] = LRUCache(THUMBNAILS_KEPT)
         self._layer = Layer()
         self._drew = self.lacks_thumbnails = False
         self.setFlow(QListView.Flow.LeftToRight)
@@ -82,8 +82,6 @@ class ModelGrid(PaintedList):
             viewport = viewport.zoomed(0.95 * _SIDE, _SIDE / 2, _SIDE / 2)
             picture = self._layer.draw([model], viewport, (_SIDE, _SIDE), Style.NATURAL, 0)
             self._thumbnails[cad] = picture.image().copy()
-            if len(self._thumbnails) > THUMBNAILS_KEPT:
-                self._thumbnails.popitem(last=False)
         return self._thumbnails[cad]
 
     def _draw_more(self) -> None:

@@ -9,7 +9,6 @@ import numpy as np
 from sparc_core.annotation import edits
 from sparc_core.annotation.assistant import median_of
 from sparc_core.annotation.project import Change
-from sparc_core.annotation.visibility import depth_at
 from sparc_core.errors import InputError
 from sparc_core.geometry import Array
 from sparc_gui.state.automation import Automation
@@ -49,7 +48,7 @@ class Calibration:
 def point_at(view: FrameView, pixel: Array) -> Array | None:
     """The point in the camera that a pixel of the photo shows, if its depth is known."""
     ray = view.camera.rays(pixel)
-    metres = float(depth_at(view.depth, ray)) if view.depth else 0.0
+    metres = float(view.depth.at(ray)) if view.depth else 0.0
     return ray * metres if metres else None
 
 

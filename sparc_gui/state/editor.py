@@ -13,11 +13,11 @@ from sparc_core.annotation.assistant import held_box
 from sparc_core.annotation.library import mesh_id
 from sparc_core.annotation.project import Change, MeshFile, SceneObject, Sighting, State, UpAxis
 from sparc_core.annotation.proposals import Found, Proposal, without_sighting
-from sparc_core.annotation.visibility import BOX_GRID
 from sparc_core.cad.model import CadModel
 from sparc_core.datasets.frame import DepthMap, Frame
 from sparc_core.errors import InputError
 from sparc_core.geometry import Box, Pose
+from sparc_core.geometry.pose import BOX_GRID
 from sparc_core.records import Detection
 from sparc_gui.state.automation import Automation
 from sparc_gui.state.frames import FrameView

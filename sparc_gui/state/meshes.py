@@ -1,12 +1,13 @@
 """CAD models as they are drawn: loaded in the background, and thinned where they are heavy."""
 
-from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from cachetools import LRUCache
 
+from sparc_core.cad.furniture.parts import BOX_FACES
 from sparc_core.cad.library import CadLibrary
 from sparc_core.geometry import Array
 from sparc_core.geometry.pose import UNIT_CORNERS
@@ -25,12 +26,7 @@ class DrawnMesh:
     proportions: Array  # of its box, as it was modelled
 
 
-_SIDES = np.array(
-    [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]
-)
-MISSING = DrawnMesh(
-    UNIT_CORNERS, _SIDES[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3), np.full((12, 3), _GREY), np.ones(3)
-)
+MISSING = DrawnMesh(UNIT_CORNERS, BOX_FACES, np.full((12, 3), _GREY), np.ones(3))
 """Stands in for a model that the library lacks."""
 
 
@@ -56,7 +52,7 @@ def thinned(vertices: Array, faces: Array, most: int) -> tuple[Array, Array, Arr
 class MeshStore:
     def __init__(self, library: CadLibrary, worker: Worker, arrived: Callable[[], None]) -> None:
         self._library, self._worker, self._arrived = library, worker, arrived
-        self._meshes: OrderedDict[str, DrawnMesh | None] = OrderedDict()
+        self._meshes: LRUCache[str, DrawnMesh | None] = LRUCache(MESHES_KEPT)
         self.problems: dict[str, str] = {}  # by CAD id
 
     def get(self, cad: str, later: bool = False) -> DrawnMesh | None:
@@ -65,9 +61,6 @@ class MeshStore:
             self._meshes[cad] = None
             done, failed = partial(self._keep, cad), partial(self._fail, cad)
             self._worker.submit(partial(self._load, cad), done, failed, later=later)
-            if len(self._meshes) > MESHES_KEPT:
-                self._meshes.popitem(last=False)
-        self._meshes.move_to_end(cad)
         return self._meshes[cad]
 
     def _load(self, cad: str) -> DrawnMesh:

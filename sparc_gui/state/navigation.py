@@ -1,8 +1,10 @@
 """Moving among frames, and through the review queue."""
 
-from collections import OrderedDict, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
+
+from cachetools import LRUCache
 
 from sparc_core.annotation import edits
 from sparc_core.annotation.assistant import measured_depth
@@ -31,8 +33,8 @@ class Navigator:
         self.frame: Frame | None = None  # the one asked for; `session.view` follows when loaded
         self.problem: str | None = None  # why it cannot be shown
         self.floors: dict[object, dict[str, float]] = defaultdict(dict)  # by space, then frame
-        self._views: OrderedDict[str, FrameView] = OrderedDict()
-        self._settings: dict[str, object] = {}
+        # Each with the settings that it was loaded under.
+        self._views: LRUCache[str, tuple[FrameView, object]] = LRUCache(VIEWS_KEPT)
 
     def _start(self) -> None:
         self._clear()
@@ -77,7 +79,7 @@ class Navigator:
 
         session.loader.cancel("frame")
         if frame.name in self._views:
-            arrive(self._views[frame.name])
+            arrive(self._views[frame.name][0])
         else:
             session.loader.submit(self._loading(frame), arrive, self._fail, key="frame")
             session.changed.emit()
@@ -97,11 +99,7 @@ class Navigator:
             self._session.said.emit("This is the last one" if offset > 0 else "This is the first")
 
     def keep(self, view: FrameView) -> None:
-        self._views[view.name] = view
-        self._views.move_to_end(view.name)
-        self._settings[view.name] = self._settings_of(view.name)
-        if len(self._views) > VIEWS_KEPT:
-            del self._settings[self._views.popitem(last=False)[0]]
+        self._views[view.name] = view, self._settings_of(view.name)
         if view.floor is not None:
             self.floors[view.space][view.name] = view.floor
 
@@ -206,8 +204,8 @@ class Navigator:
         session = self._session
         for name in change.notes:
             follow_focal_length(session.project, session.pipeline.dataset, name)
-            if name in self._views and self._settings[name] != self._settings_of(name):
-                del self._views[name], self._settings[name]
+            if name in self._views and self._views[name][1] != self._settings_of(name):
+                del self._views[name]
                 self.floors.clear()
                 session.timeline.forget(name)
                 if self.frame and self.frame.name == name:

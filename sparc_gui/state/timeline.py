@@ -1,9 +1,10 @@
 """The steps that led to each pose, and which of them is on show."""
 
-from collections import OrderedDict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
+
+from cachetools import LRUCache
 
 from sparc_core.alignment.trace import Alignment, Step
 from sparc_core.annotation.project import Project, SceneObject
@@ -17,8 +18,8 @@ REFINED_STEPS_KEPT = 12
 class Timeline:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._traces: OrderedDict[str, dict[Box, Alignment | None]] = OrderedDict()
-        self._refined: OrderedDict[int, list[Step]] = OrderedDict()
+        self._traces: LRUCache[str, dict[Box, Alignment | None]] = LRUCache(FRAMES_KEPT)
+        self._refined: LRUCache[int, list[Step]] = LRUCache(10 * FRAMES_KEPT)
         self.track: int | None = None  # None: the one that the network chose
         self.index: int | None = None  # None: the pose that the project holds
 
@@ -27,9 +28,6 @@ class Timeline:
 
     def record(self, frame: str, traces: Iterable[tuple[Box, Alignment | None]]) -> None:
         self._traces.setdefault(frame, {}).update(traces)
-        self._traces.move_to_end(frame)
-        if len(self._traces) > FRAMES_KEPT:
-            self._traces.popitem(last=False)
 
     def forget(self, frame: str) -> None:
         self._traces.pop(frame, None)
@@ -44,8 +42,6 @@ class Timeline:
         earlier = self._refined.pop(item.id, [])
         steps = [*earlier, replace(first, label="yours"), *rest]
         self._refined[item.id] = steps[-REFINED_STEPS_KEPT:]
-        if len(self._refined) > 10 * FRAMES_KEPT:
-            self._refined.popitem(last=False)
 
     def alignment(self, item: SceneObject, view: FrameView) -> Alignment | None:
         seen = self._project.sighting(item.id, view.name)

@@ -197,7 +197,7 @@ class SceneView(Canvas):
 
 def _viewport(space_from_eye: Rigid, width: int, height: int) -> Viewport:
     focal = height / 2 / math.tan(math.radians(FIELD_OF_VIEW / 2))
-    camera = Camera(focal, focal, (width - 1) / 2, (height - 1) / 2, width, height)
+    camera = Camera.centred(focal, width, height)
     return Viewport.perspective(camera, space_from_eye.inverse())
 
 

@@ -154,6 +154,24 @@ def test_bad_requests_name_their_cause(tmp_path):
     assert boxes.read_bytes() == ROOM_BOXES.read_bytes()
 
 
+def test_outputs_may_lie_among_the_frames_but_never_replace_an_input(aligned, tmp_path):
+    frames = shutil.copytree(ROOM_FRAMES, tmp_path / "frames")
+    truth = shutil.copy(ROOM_TRUTH, tmp_path / "truth.json")
+    ours = shutil.copy(aligned, frames / "ours.json")
+    sparc("align", frames, "--boxes", ROOM_BOXES, "-o", ours)
+    photo, pose = (next(frames.rglob(pattern)) for pattern in ("*.jpg", "pose/*.txt"))
+    for *command, victim in [
+        ("align", frames, "--boxes", ROOM_BOXES, "-o", pose),
+        ("export", ours, "--frames", frames, "--format", "figure", "-o", photo),
+        ("evaluate", ours, "--frames", frames, "--annotations", truth, "--report", truth),
+        ("evaluate", ours, "--frames", frames, "--annotations", truth, "--report", ours),
+    ]:
+        before = victim.read_bytes()
+        with pytest.raises(SystemExit, match="is one of the inputs"):
+            sparc(*command, victim)
+        assert victim.read_bytes() == before
+
+
 @pytest.mark.parametrize(
     ("name", "rows"),
     [

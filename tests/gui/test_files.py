@@ -131,7 +131,7 @@ def test_every_export_is_written_and_can_be_limited_to_the_reviewed(app, studio,
     before = studio.annotations.read_bytes()
     app.keys("Ctrl+E")
     app.answer_file(studio.annotations)
-    assert "source data" in app.notices[0]
+    assert "one of the inputs" in app.notices[0]
     assert studio.annotations.read_bytes() == before
 
 

@@ -86,6 +86,7 @@ def test_every_form_of_sparse_points_gives_the_same_depth(photo, truth, scattere
     (tmp_path / "c.CSV").write_bytes(
         f"\ufeffScan 3\n\n{european};;\n".replace("\n", "\r\n").encode()
     )
+    (tmp_path / "h.txt").write_text(european.replace(";", " "))
     np.save(tmp_path / "d.npy", points)
     np.save(tmp_path / "e.npy", scattered)
     save_millimetres(tmp_path / "f.png", scattered)
@@ -95,7 +96,7 @@ def test_every_form_of_sparse_points_gives_the_same_depth(photo, truth, scattere
     )
     assert first.source == "sparse"
     assert np.median(error(first, truth)) < 0.01
-    assert len(others) == 6
+    assert len(others) == 7
     assert all(error(depth, first).mean() < 1e-3 for depth in others)
 
 

@@ -59,8 +59,8 @@ def workstation(design: Design) -> None:
     elif form == "shelves":
         top = height + design.between(0.35, 1.1)
         levels = [height, *([top - 0.3] * (top - height > 0.7)), top]
-        z = (depth / 2 - design.between(0.22, 0.34), depth / 2)
-        carcass(design, across(width), levels, z, 1, 0.022, color, design.chance(0.7))
+        rear = (depth / 2 - design.between(0.22, 0.34), depth / 2)
+        carcass(design, across(width), levels, rear, 1, 0.022, color, design.chance(0.7))
 
 
 def _desk_run(
