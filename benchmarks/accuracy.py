@@ -10,6 +10,7 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -19,13 +20,15 @@ from benchmarks.rooms import HeldBackLibrary, RoomFrame, room_scenes, unnamed
 from sparc_core.alignment.aligner import USUAL_EXTRAS, Aligner
 from sparc_core.alignment.batch import align_to_file
 from sparc_core.alignment.pipeline import Pipeline
-from sparc_core.alignment.scene import View, align_scene
+from sparc_core.alignment.scene import RIVALS, View, align_scene
+from sparc_core.cad.builtin import is_builtin
 from sparc_core.cad.cage import deform
 from sparc_core.cad.library import CadLibrary
 from sparc_core.cad.surface import surface_of
 from sparc_core.geometry import Array, Pose, rotation_error
 from sparc_core.options import DataOptions
 from sparc_core.records import PosedObject
+from sparc_core.training.validation import TIGHT_LIMITS
 
 SETS = {
     "scan2cad-scene": ("scannet_frames_25k", "ShapeNetCore.v2"),
@@ -39,7 +42,7 @@ PARTS = {
     "+ fit (the default)": (3, USUAL_EXTRAS, False),
     "+ `--scene`": (3, USUAL_EXTRAS, True),
 }
-ROOMS, VIEWS, SEED = 40, 10, 3 * 10**6
+ROOMS, VIEWS, SEED = 80, 10, 3 * 10**6
 Pair = tuple[PosedObject, PosedObject]  # what was found, and the truth
 
 
@@ -109,10 +112,17 @@ def surface_distance(library: CadLibrary, pair: Pair) -> float:
     return float(np.mean(gaps))
 
 
+def by_artists(pairs: Sequence[Pair]) -> Array:
+    """Which objects are artists' models; the rest are built-in designs that were held back."""
+    return np.array([not is_builtin(true.cad) for _, true in pairs])
+
+
 def print_scores(pairs: Sequence[Pair]) -> None:
     right, scores = within(pairs), np.array([found.score for found, _ in pairs])
-    auroc = mannwhitneyu(scores[right], scores[~right]).statistic / right.sum() / (~right).sum()
-    print(f"AUROC {auroc:.3f} over {len(pairs)} boxes")
+    for name, rows in (("all", np.ones_like(right)), ("artists'", by_artists(pairs))):
+        good, bad = scores[rows & right], scores[rows & ~right]
+        auroc = mannwhitneyu(good, bad).statistic / len(good) / len(bad)
+        print(f"  AUROC {auroc:.3f} over {rows.sum()} boxes ({name})")
     for low, high in ((0, 0.3), (0.3, 0.6), (0.6, 0.9), (0.9, 1)):
         band = (low < scores) & (scores <= high)
         mean, share = scores[band].mean(), right[band].mean()
@@ -121,12 +131,17 @@ def print_scores(pairs: Sequence[Pair]) -> None:
 
 def print_shape_gain(library: CadLibrary, plain: Sequence[Pair], bent: Sequence[Pair]) -> None:
     """Over the boxes whose pose, with a retrieved built-in model, was right before bending."""
-    rows = np.flatnonzero(within(plain))
-    before, after = (
-        100 * np.mean([surface_distance(library, pairs[row]) for row in rows])
-        for pairs in (plain, bent)
+    right = np.flatnonzero(within(plain))
+    centimetres = 100 * np.array(
+        [[surface_distance(library, pairs[row]) for pairs in (plain, bent)] for row in right]
     )
-    print(f"Surface distance over {len(rows)} boxes: {before:.2f} cm, bent {after:.2f} cm")
+    for name, rows in (("all", centimetres), ("artists'", centimetres[by_artists(plain)[right]])):
+        before, after = rows.mean(axis=0)
+        gain = f"{before:.2f} to {after:.2f} cm, {1 - after / before:.1%} less"
+        print(f"  Surface distance over {len(rows)} boxes ({name}): {gain}")
+    print(
+        f"  Poses: loose {within(bent).mean():.1%}, tight {within(bent, TIGHT_LIMITS).mean():.1%}"
+    )
 
 
 def main() -> None:
@@ -143,14 +158,17 @@ def main() -> None:
         cells += [second["center_within_20cm"], second["iou_over_50"]]
         for retrieve in (False, True):
             found = pairs[part, retrieve] = aligned_pairs(aligner, scenes, retrieve, scene)
-            cells += [100 * within(found).mean(), 100 * within(found, (0.05, 5, 0.1)).mean()]
+            cells += [100 * within(found).mean(), 100 * within(found, TIGHT_LIMITS).mean()]
         print("|", " | ".join([part, *(f"{cell:.1f}" for cell in cells)]), "|", flush=True)
-    for retrieve in (False, True):
-        print_scores(pairs["+ fit (the default)", retrieve])
+    alone, together = list(PARTS)[-2:]
+    for part, retrieve in ((alone, False), (alone, True), (together, True)):
+        print(part, "retrieved" if retrieve else "exact")
+        print_scores(pairs[part, retrieve])
     aligner.extras = (*USUAL_EXTRAS, "shape")
-    for part in list(PARTS)[-2:]:
-        bent = aligned_pairs(aligner, scenes, retrieve=True, scene=PARTS[part][2])
-        print(part, end=": ")
+    for part, rivals in ((alone, 0), (together, 0), (together, RIVALS)):
+        with patch("sparc_core.alignment.scene.RIVALS", rivals):
+            bent = aligned_pairs(aligner, scenes, retrieve=True, scene=PARTS[part][2])
+        print(part, f"with `--shape` and {rivals} rival models")
         print_shape_gain(library, pairs[part, True], bent)
 
 

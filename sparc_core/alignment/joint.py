@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations, permutations
+from itertools import combinations, product
 
 import numpy as np
 
@@ -76,12 +76,12 @@ def _share_floor(boxes: Sequence[_Box], layout: Layout) -> None:
 
 
 def _rest_displays(boxes: Sequence[_Box]) -> None:
-    for top, base in permutations(boxes, 2):
-        if top.category == "display" and base.category in SUPPORTS:
-            x, _, z = np.abs((top.center - base.center) @ base.axes / base.size)
-            if max(x, z) < 0.5:
-                faces = top.faces[0, 1], top.spread[0, 1], base.faces[1, 1], base.spread[1, 1]
-                top.faces[0, 1] = _meet(*faces)
+    displays = [box for box in boxes if box.category == "display"]
+    for top, base in product(displays, [box for box in boxes if box.category in SUPPORTS]):
+        x, _, z = np.abs((top.center - base.center) @ base.axes / base.size)
+        if max(x, z) < 0.5:
+            faces = top.faces[0, 1], top.spread[0, 1], base.faces[1, 1], base.spread[1, 1]
+            top.faces[0, 1] = _meet(*faces)
 
 
 def _match_twins(chairs: Sequence[_Box]) -> None:

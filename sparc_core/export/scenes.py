@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
-import cv2
 import numpy as np
 
-from sparc_core.datasets.frame import DepthMap, Frame
+from sparc_core.datasets.frame import Frame
 from sparc_core.datasets.layouts import split_frame_name
 from sparc_core.datasets.scannet import frame_key
 from sparc_core.errors import InputError
@@ -15,7 +14,7 @@ from sparc_core.export.source import FrameObjects, Source
 from sparc_core.formats import bop
 from sparc_core.formats.gltf import GLTF_FROM_CAMERA, GLTF_FROM_SCAN, GLTF_SUFFIXES, write_gltf
 from sparc_core.formats.writing import safe_name
-from sparc_core.geometry import Array, Camera
+from sparc_core.geometry.depth import as_seen_by
 from sparc_core.progress import tracked
 from sparc_core.records import PosedObject
 from sparc_core.rendering.overlay import ModelView, nearest_depth
@@ -70,14 +69,9 @@ def _image_ids(names: Sequence[str]) -> dict[str, int]:
     return dict(zip(names, ids, strict=True))
 
 
-def _resampled(depth: DepthMap, camera: Camera) -> Array:
-    pixels = depth.camera.project(camera.ray_grid()).astype(np.float32)
-    return cv2.remap(depth.metres, pixels[..., 0], pixels[..., 1], cv2.INTER_NEAREST)
-
-
 def _view(source: Source, image_id: int, frame: Frame, objects: list[PosedObject]) -> bop.View:
     camera, stored = frame.camera, frame.depth()
-    depth = _resampled(stored, camera) if stored else None
+    depth = as_seen_by(stored.metres, stored.camera, camera) if stored else None
     models = [source.model_of(posed) for posed in objects]
     patches = [ModelView(m).patch(o.pose, camera) for m, o in zip(models, objects, strict=True)]
     nearest = nearest_depth(patches, (camera.height, camera.width))

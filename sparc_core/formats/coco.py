@@ -54,7 +54,7 @@ class _Annotation(msgspec.Struct, gc=False):
     bbox: BoxEntry
     id: int | None = None
     score: Number = 1.0
-    iscrowd: bool = False
+    iscrowd: bool | float = False
     duplicate: bool = False  # ROCA repeats training images to balance the classes
     cad: str | None = None
     model: _RocaModel | None = None

@@ -27,6 +27,12 @@ def depth_normals(metres: Array, camera: Camera) -> Array:
     return cv2.merge([x * scale, y * scale, z * scale])
 
 
+def as_seen_by(image: Array, own: Camera, other: Camera) -> Array:
+    """An image in the pixels of another lens at the same place; zero where it does not reach."""
+    pixels = own.project(other.ray_grid()).astype(np.float32)
+    return cv2.remap(image, pixels[..., 0], pixels[..., 1], cv2.INTER_NEAREST)
+
+
 def resample(image: Array, width: int, height: int) -> Array:
     """Resize by picking pixels, because a mean across an edge is a surface that is not there."""
     return cv2.resize(image, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
@@ -12,6 +11,7 @@ from torch import Tensor
 
 from sparc_core.files import replacing
 from sparc_core.geometry import Array
+from sparc_core.geometry.depth import as_seen_by
 from sparc_core.perception.depth_network import DepthConfig, Encoder, network_inputs
 from sparc_core.training.depth_examples import DepthExample
 
@@ -45,10 +45,9 @@ def write_shard(
 def _arrays(example: DepthExample, config: DepthConfig) -> dict[str, Array]:
     pixels, colour, rays = network_inputs(example.color, example.camera, config)
     truth, cells = example.truth, example.camera.resized(colour.shape[1], colour.shape[0])
-    at = truth.camera.project(cells.ray_grid()).astype(np.float32)
     assert truth.normals is not None
     metres, normals = (
-        cv2.remap(values.astype(np.float32), at[..., 0], at[..., 1], cv2.INTER_NEAREST)
+        as_seen_by(values.astype(np.float32), truth.camera, cells)
         for values in (truth.metres, truth.normals)
     )
     targets = {"metres": metres, "normals": normals, "up": example.up.astype(np.float32)}

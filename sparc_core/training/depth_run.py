@@ -27,10 +27,7 @@ def train_decoder(config: DepthRunConfig, run: Path, resume: bool = False) -> Ou
         preparation = Preparation(config.cache or run / "cache", source, decoder.config, loop)
         training = preparation.store(held_back=False, most=frames)
         validation = preparation.store(True, min(MOST_VALIDATION_FRAMES, 2 + frames // 10))
-        # Weights get passed around, so they name files without the folders that those were in.
-        named = ("data", "furniture", "start_from")
-        files = {name: Path(value).name for name, value in config if name in named and value}
-        settings = {**files, "frames": len(training), **vars(loop)}
+        settings = config.shareable() | vars(loop) | {"frames": len(training)}
         return DepthTask(decoder, training, validation, settings)
 
     return train(make_task, run, loop, resume)

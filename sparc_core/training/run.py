@@ -39,14 +39,9 @@ def train_aligner(config: TrainConfig, run: Path, resume: bool = False) -> Outco
         except msgspec.ValidationError as error:
             raise InputError(f"sizes: {error}") from error
         sources = Sources(config, net, config.cache or run / "cache", loop.steps * loop.batch_size)
-        # Weights get passed around, so they name files without the folders that those were in.
-        settings = {
-            name: value.name if isinstance(value, Path) else value for name, value in config
-        }
-        settings["start_from"] = config.start_from and Path(config.start_from).name
         examples, held_back = sources.training_and_validation()
         if start is None:
             recipe.learn_priors(net, examples.objects)
-        return AlignmentTask(net, examples, held_back, settings | vars(loop))
+        return AlignmentTask(net, examples, held_back, config.shareable() | vars(loop))
 
     return train(make_task, run, loop, resume)

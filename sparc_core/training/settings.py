@@ -58,10 +58,21 @@ class RunConfig(BaseModel):
     validate_every: int = Field(default=2000, ge=1)
     """Steps between validations."""
 
+    def shareable(self) -> dict[str, Any]:
+        """For weights, which get passed around: files are named without their folders."""
+        return {
+            name: Path(value).name if value and _is_path(value) else value for name, value in self
+        }
+
     def loop(self, usual: LoopSettings) -> LoopSettings:
         names = (field.name for field in fields(usual))
         chosen = {name: getattr(self, name, None) for name in names}
         return LoopSettings(**(vars(usual) | {k: v for k, v in chosen.items() if v is not None}))
+
+
+def _is_path(value: object) -> bool:
+    """Text may name a file or a model of the hub."""
+    return isinstance(value, Path) or (isinstance(value, str) and Path(value).exists())
 
 
 Config = TypeVar("Config", bound=RunConfig)
