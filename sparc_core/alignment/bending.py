@@ -19,9 +19,12 @@ POINTS_A_VIEW = 300  # what a view's points are worth, against the model's own s
 # In metres.
 NORMAL_WEIGHT = 0.08  # how far away a surface seems for facing another way
 SAME_PLANE = 0.06  # beyond it, a gap is measured to the point, not to its plane
-SEEN_THROUGH, REACH, NOISE, WORST_GAP = 0.04, 0.25, 0.005, 0.15
-FACE_SLACK = 0.026
-FACE_DOUBT, TURN_DOUBT, CAGE_DOUBT = 0.65, (0.002, 0.002, 0.002), 0.2
+SEEN_THROUGH = 0.04  # how far behind a sample the depth must lie for it to hang in empty space
+NOISE, REACH = 0.005, 0.25  # gaps between these two pull equally hard
+WORST_GAP = 0.15  # the most that one point adds to the misfit
+# How far things may move: a face by the network's doubt of it and some slack, a turn hardly.
+FACE_DOUBT, FACE_SLACK = 0.65, 0.026
+TURN_DOUBT, CAGE_DOUBT = (0.002, 0.002, 0.002), 0.2
 
 
 @dataclass(frozen=True, eq=False)

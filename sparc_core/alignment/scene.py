@@ -18,7 +18,7 @@ from sparc_core.datasets.frame import DepthMap, Frame
 from sparc_core.geometry import Pose
 from sparc_core.records import Detection
 
-RIVALS = 5
+RIVALS = 5  # other models to bend, where none was named
 ROUNDS = 2
 VIEWS_FITTED = 16
 

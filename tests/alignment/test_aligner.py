@@ -57,7 +57,7 @@ def test_retrieval_mostly_finds_the_very_models_in_the_room(pipeline):
         boxes = [Detection(each.box, each.category) for each in truths]
         found = pipeline.aligner.align(frame, boxes, frame.depth())
         hits += [a.result.cad == t.cad for a, t in zip(found, truths, strict=True)]
-    assert np.mean(hits) > 0.4  # by chance: one in 48
+    assert np.mean(hits) > 0.4  # by chance: one in 48 or more
 
 
 def test_ranking_puts_the_true_model_near_the_top(pipeline, sofa):

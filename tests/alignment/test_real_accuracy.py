@@ -24,3 +24,6 @@ def test_scannet_frames(real_data, tmp_path):
     figures = box_figures(real_data, "scannet-frames", tmp_path / "b.json")
     assert figures["center_within_20cm"] >= 65
     assert figures["iou_over_50"] >= 70
+    together = box_figures(real_data, "scannet-frames", tmp_path / "c.json", "+ `--scene`")
+    assert together["center_within_20cm"] >= 78
+    assert together["iou_over_50"] >= 85
