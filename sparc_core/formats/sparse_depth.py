@@ -68,7 +68,10 @@ def _read_cloud(path: Path) -> Array:
 def _read_table(path: Path) -> Array:
     rows: list[list[float]] = []
     for number, line in enumerate(read_text(path).splitlines(), start=1):
-        words = number_words(line.partition("#")[0].replace('"', ""))[:3]
+        text = line.partition("#")[0].replace('"', "").strip()
+        # A blank in a later column, such as a label, does not make commas decimal marks.
+        unspaced = number_words(text.partition(" ")[0])
+        words = (unspaced if len(unspaced) >= 3 else number_words(text))[:3]
         try:
             values = [float(word) for word in words]
         except ValueError:

@@ -87,6 +87,7 @@ def test_every_form_of_sparse_points_gives_the_same_depth(photo, truth, scattere
         f"\ufeffScan 3\n\n{european};;\n".replace("\n", "\r\n").encode()
     )
     (tmp_path / "h.txt").write_text(european.replace(";", " "))
+    (tmp_path / "i.csv").write_text((tmp_path / "b.csv").read_text().replace("\n", ",far wall\n"))
     np.save(tmp_path / "d.npy", points)
     np.save(tmp_path / "e.npy", scattered)
     save_millimetres(tmp_path / "f.png", scattered)
@@ -96,7 +97,7 @@ def test_every_form_of_sparse_points_gives_the_same_depth(photo, truth, scattere
     )
     assert first.source == "sparse"
     assert np.median(error(first, truth)) < 0.01
-    assert len(others) == 7
+    assert len(others) == 8
     assert all(error(depth, first).mean() < 1e-3 for depth in others)
 
 
