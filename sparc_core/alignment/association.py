@@ -33,8 +33,7 @@ class Sighting:
 
     def shown_and_boxed(self, points: Array) -> tuple[int, int]:
         """How many of the scene's points show in this view, and how many of those in its box."""
-        camera, lens = self.evidence.scene_from_camera, self.depth.camera
-        points = (points - camera.translation) @ camera.rotation
+        points, lens = self.evidence.scene_from_camera.inverse().apply(points), self.depth.camera
         surface = self.depth.at(points)
         shown = points[(surface > 0) & (np.abs(surface - points[:, 2]) < ON_SURFACE)]
         shares = (lens.project(shown) + 0.5) / (lens.width, lens.height)

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparc_core.alignment.fit import LEAST_POINTS, along, motion, moved, nearest
+from sparc_core.alignment.fit import LEAST_POINTS, along, motion, moved
 from sparc_core.cad.cage import CAGE_LIMIT, CAGE_NAMES, Shape, deform
 from sparc_core.cad.surface import Surface
 from sparc_core.datasets.frame import DepthMap
 from sparc_core.geometry import Array, Pose, Rigid
+from sparc_core.geometry.neighbours import nearest
 from sparc_core.geometry.rotation import unit
 
 ROUNDS, STRIDE = 10, 1.4  # reweighted least squares creeps, so each step is lengthened
@@ -46,8 +47,7 @@ def seen_empty(sights: Sequence[Sight], points: Array, margin: float) -> Array:
     """Which of the (N, 3) points in the space any camera sees through."""
     empty = np.zeros(len(points), bool)
     for sight in sights:
-        camera = sight.space_from_camera
-        empty |= sight.depth.sees_past((points - camera.translation) @ camera.rotation, margin)
+        empty |= sight.depth.sees_past(sight.space_from_camera.inverse().apply(points), margin)
     return empty
 
 

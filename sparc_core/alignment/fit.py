@@ -7,6 +7,7 @@ import numpy as np
 
 from sparc_core.cad.surface import Surface
 from sparc_core.geometry import Array, Pose, turn
+from sparc_core.geometry.neighbours import nearest
 from sparc_core.geometry.rotation import unit
 
 LEAST_POINTS = 15
@@ -60,13 +61,6 @@ def fit(pose: Pose, spread: Array, glimpses: Sequence[Glimpse], surface: Surface
 
 def along(vectors: Array, directions: Array) -> Array:
     return np.einsum("nk,nk->n", vectors, directions)
-
-
-def nearest(points: Array, samples: Array) -> Array:
-    """For each point, the index of its nearest sample. They are too few to repay a tree."""
-    closeness = points.astype(np.float32) @ samples.T.astype(np.float32)
-    closeness -= along(samples, samples).astype(np.float32) / 2
-    return closeness.argmax(axis=1)
 
 
 def motion(samples: Array, size: Array) -> Array:

@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 from sparc_core.cad.model import CadModel
 from sparc_core.errors import InputError
 from sparc_core.geometry import Array
+from sparc_core.geometry.neighbours import nearest
 from sparc_core.geometry.raycast import Raycaster
 from sparc_core.geometry.rotation import unit
 
@@ -32,9 +33,7 @@ class Surface:
     @cached_property
     def nearest(self) -> Array:
         """For each cell of the grid, the index of the nearest point."""
-        closeness = CELL_CENTERS @ self.points.T
-        closeness -= (self.points**2).sum(axis=1) / 2
-        return closeness.argmax(axis=1).astype(np.int16)
+        return nearest(CELL_CENTERS, self.points).astype(np.int16)
 
 
 def cell_of(unit_points: Array) -> Array:
