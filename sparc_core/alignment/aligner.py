@@ -221,10 +221,8 @@ def usable_box(frame: Frame, detection: Detection, maps: FrameMaps) -> Array | N
 
 
 def step_of(label: str, belief: Belief, shape: Shape = ()) -> Step:
-    points = belief.image_points
-    return Step(
-        label, belief.pose, belief.score, shape, points[points[:, 2] > 0], belief.cad_points
-    )
+    known = belief.image_points[belief.image_points[:, 2] > 0]
+    return Step(label, belief.pose, belief.score, shape, known, belief.cad_points)
 
 
 def _steps(track: Track) -> list[Step]:

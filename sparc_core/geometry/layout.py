@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from sparc_core.geometry.camera import Camera
@@ -33,13 +34,14 @@ def estimate_layout(metres: Array, camera: Camera) -> Layout:
     if len(known) < LEAST_FLOOR_POINTS:
         return Layout(_UPS[_PRIOR.argmax()].astype(float), None)
     normals = normals[known]
-    level, plumb = _level_and_plumb(_UPS @ normals[:: len(known) // 160 + 1].T, 0.2)
-    up = _UPS[((level + plumb).mean(axis=1) + _PRIOR).argmax()]
+    voters = normals[:: len(known) // 160 + 1].T.copy()
+    level, plumb = _level_and_plumb(_UPS @ voters, 0.2)
+    up = _UPS[((level.sum(axis=1) + plumb.sum(axis=1)) / voters.shape[1] + _PRIOR).argmax()]
     for tolerance in (0.25, 0.15, 0.1):
         level, plumb = _level_and_plumb(normals @ up, tolerance)
-        scatter = (normals.T * (level - plumb)) @ normals + 2 * np.outer(up, up)
+        scatter = (normals.T * (level - plumb)) @ normals + 2 * up[:, None] * up
         # The last term settles what one bare wall leaves open.
-        found = np.linalg.eigh(scatter)[1][:, -1]
+        found = cv2.eigen(scatter)[2][0]
         up = found * np.sign(found @ up)
     heights = (camera.ray_grid() @ up * coarse).ravel()[known]
     return Layout(unit(up.astype(float)), _lowest_level(heights[normals @ up > 0.93]))
@@ -47,9 +49,9 @@ def estimate_layout(metres: Array, camera: Camera) -> Layout:
 
 def _level_and_plumb(cosines: Array, tolerance: float) -> tuple[Array, Array]:
     """Weights for surfaces that are level, and upright, within `tolerance` radians."""
-    off_plumb = cosines * cosines / tolerance**2
-    off_level = 1 / tolerance**2 - off_plumb
-    return np.maximum(1 - off_level / 2, 0), np.maximum(1 - off_plumb, 0)
+    squares, slope = cosines * cosines, tolerance**-2
+    level, plumb = squares * (slope / 2) + (1 - slope / 2), 1 - squares * slope
+    return np.maximum(level, 0), np.maximum(plumb, 0)
 
 
 def _lowest_level(heights: Array) -> float | None:

@@ -171,4 +171,4 @@ class ObjectNet(AlignmentNet):
     def merit(self, outputs: Sequence[Output]) -> Tensor:
         last = outputs[-1]
         assert last.insight
-        return last.score + last.insight.turns[:, 0]
+        return last.score + last.insight.turns[:, 0] + last.insight.match

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from sparc_core.geometry import Pose
+from sparc_core.geometry.rotation import CROSS
 
 SMALLEST, LARGEST = 0.02, 10.0  # an object's side, in metres
 
@@ -51,8 +52,8 @@ class Update(NamedTuple):
         return Poses(poses.center + self.shift, poses.rotation @ self.turn, size)
 
 
-# Each axis's cross-product matrix. Importing roma for these would add a second to every start.
-_CROSS = -torch.linalg.cross(torch.eye(3)[:, None], torch.eye(3)[None]).flatten(1)
+# Importing roma for the two turns below would add a second to every start.
+_CROSS = torch.tensor(CROSS, dtype=torch.float32).flatten(1)
 
 
 def small_turn(rotvec: Tensor) -> Tensor:

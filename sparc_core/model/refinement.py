@@ -12,6 +12,7 @@ from sparc_core.model.network import ROTATIONS, AlignmentNet, Output, Tokens
 from sparc_core.model.poses import Poses, turn_about
 
 QUARTER_TURNS = turn_about(1, torch.arange(ROTATIONS) * math.pi / 2).round()
+SETTLED = 3  # iterations after which a pose moves so little that the look before it scores it too
 
 
 class Pass(NamedTuple):
@@ -63,12 +64,22 @@ def turned_by_quarters(poses: Poses, quarters: Tensor) -> Poses:
 def search(engine: Engine, batch: Batch, iterations: int) -> tuple[list[Pass], Tensor]:
     """Refine every box from four rotations; row 4·b + r of each pass is box b's rotation r.
 
-    Also returns each box's best rotation. The last pass only scores.
+    There is a pass for the start and for each iteration. Also returns each box's best rotation.
     """
     samples, start = engine.begin(batch)
     tracks = torch.arange(ROTATIONS * len(samples), device=samples.device)
     rows = tracks // ROTATIONS
     starts = turned_by_quarters(start.take(rows), tracks % ROTATIONS)
-    history = list(passes(engine, batch.take(rows), samples[rows], starts, iterations + 1))
+    batch, looks = batch.take(rows), iterations + (iterations < SETTLED)
+    history = list(passes(engine, batch, samples[rows], starts, looks))
+    if looks == iterations:
+        history.append(_moved_on(batch, history[-1]))
     merit = engine.net.merit([each.output for each in history])
     return history, merit.view(-1, ROTATIONS).argmax(1)
+
+
+def _moved_on(batch: Batch, last: Pass) -> Pass:
+    """A pass at the pose that its update leads to, without another look."""
+    poses = last.output.update.applied_to(last.poses)
+    _, cad_points = batch.placed(poses, last.tokens.cad_points.shape[2])
+    return Pass(poses, last.tokens._replace(cad_points=cad_points), last.output)

@@ -8,6 +8,7 @@ from sparc_core.geometry import Camera, Pose, Rigid, Symmetry, rotation_error, t
 from sparc_core.geometry.depth import depth_normals, depth_points
 from sparc_core.geometry.layout import estimate_layout
 from sparc_core.geometry.raycast import Raycaster
+from sparc_core.geometry.rotation import matrix_from_wxyz, unit, wxyz_from_matrix
 from sparc_core.synthetic.generate import empty_room, look_at
 
 rngs = st.integers(0, 2**32).map(np.random.default_rng)
@@ -31,6 +32,18 @@ def test_transforms_compose_and_invert(rng):
     assert_allclose((a @ b).apply(points), a.apply(b.apply(points)), atol=1e-12)
     assert_allclose((a @ b).matrix, a.matrix @ b.matrix, atol=1e-12)
     assert_allclose(a.inverse().apply(a.apply(points)), points, atol=1e-12)
+
+
+@given(rngs)
+def test_quaternions_and_matrices_convert_as_in_scipy(rng):
+    half_turns = Rotation.from_rotvec(np.pi * np.vstack([np.eye(3), unit(rng.normal(size=3))]))
+    rotations = Rotation.concatenate([Rotation.random(4, rng=rng), half_turns])
+    wxyz, matrices = rotations.as_quat(scalar_first=True), rotations.as_matrix()
+    assert_allclose(matrix_from_wxyz(wxyz * rng.uniform(-9, 9)), matrices, atol=1e-12)
+    found = wxyz_from_matrix(matrices.reshape(2, 4, 3, 3)).reshape(8, 4)
+    assert_allclose(np.abs((found * wxyz).sum(axis=1)), 1, atol=1e-12)
+    assert_allclose(matrix_from_wxyz(found), matrices, atol=1e-12)
+    assert (found[:, 0] >= 0).all()
 
 
 @given(rngs)
