@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from sparc_core.alignment.aligner import Aligner, step_of, usable_box
 from sparc_core.alignment.association import Group, Sighting, merged
 from sparc_core.alignment.bending import Bender, Sight
@@ -52,7 +50,7 @@ def align_scene(aligner: Aligner, views: Sequence[View]) -> list[list[Alignment 
     _look_again(aligner, views, objects, iterations=0)
     results = [list(view.alignments) for view in views]
     for object_id, each in enumerate(objects):
-        score = float(np.mean(sorted(s.evidence.belief.score for s in each.sightings)[-2:]))
+        score = max(sighting.evidence.belief.score for sighting in each.sightings)
         for sighting in each.sightings:
             view, number = sighting.view, sighting.number
             alone = results[view][number]
