@@ -1,6 +1,6 @@
 """The shapes that rooms are furnished from."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -11,6 +11,7 @@ from sparc_core.cad.categories import CATEGORIES
 from sparc_core.cad.furniture.parts import Span
 from sparc_core.cad.model import CadModel
 from sparc_core.geometry import Array
+from sparc_core.synthetic.variants import variant
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,13 +33,19 @@ class Catalogue:
         numbers: Sequence[int] = range(300),
         artist_models: Sequence[CadModel] = (),
         artist_share: float = 0.25,
+        variants: int = 0,
     ) -> None:
+        """Each artist's model is joined by so many `variants` of itself."""
         designs = [builtin_design(cad) for name in CATEGORIES for cad in builtin_ids(name, numbers)]
         built_in = [Piece(design.model(), design.style, design.shelves) for design in designs]
         self._built_in = _by_category(built_in)
-        by_artists = [Piece(model, self._style_by_size(model)) for model in artist_models]
+        rng = np.random.default_rng(0)
+        varied = [variant(model, n, rng) for model in artist_models for n in range(variants)]
+        by_artists = [Piece(each, self._style_by_size(each)) for each in (*artist_models, *varied)]
         self._by_artists = _by_category(by_artists)
-        self._artist_share = artist_share
+        # A class with a handful of artists' models should not show them again and again.
+        counts = Counter(model.category for model in artist_models)
+        self._artist_shares = {c: artist_share * min(1, counts[c] / 12) for c in CATEGORIES}
         self.models = [piece.model for piece in built_in + by_artists]
 
     def _style_by_size(self, model: CadModel) -> str:
@@ -49,8 +56,7 @@ class Catalogue:
     def draw(self, rng: np.random.Generator, category: str, *styles: str) -> Piece:
         """A piece of one of the styles, or of any style where there is none."""
         shelves = [self._built_in[category]]
-        # A class with a handful of artists' models should not show them again and again.
-        if rng.random() < self._artist_share * min(1, len(self._by_artists[category]) / 12):
+        if rng.random() < self._artist_shares[category]:
             shelves.insert(0, self._by_artists[category])
         fitting = ([p for p in shelf if not styles or p.style in styles] for shelf in shelves)
         pieces = next((found for found in fitting if found), self._built_in[category])

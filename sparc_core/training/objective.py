@@ -58,7 +58,8 @@ def losses(step: Pass, examples: Examples, dice: Dice) -> dict[str, Tensor]:
     turned = poses.rotation @ update.turn - target.rotation
     tilt, heading = turned[:, :, 1].norm(dim=1), turned[:, :, ::2].flatten(1).norm(dim=1)
     limits = poses.size.new_tensor(MATCH_LIMITS)
-    correct = (pose_errors(poses, examples) <= limits).all(1)
+    # A near miss counts as nearly right: a label that flips at the limit is mostly noise there.
+    correct = (-8 * (pose_errors(poses, examples) / limits).amax(1).log()).sigmoid()
     likeness = (-12 * (shape_distance(batch.shapes, batch.shape, examples.true_shape) - 0.03)).exp()
     unscaled = batch.source == SOURCES.index("estimate")
     scale_error = (insight.scale[:, 0] - examples.log_scale).abs()
@@ -68,7 +69,7 @@ def losses(step: Pass, examples: Examples, dice: Dice) -> dict[str, Tensor]:
         "rotation": 1.5
         * weight
         * (_robust(heading * (fold != Symmetry.ROUND), 0.05) + _robust(tilt, 0.02)),
-        "score": 0.4 * cross_entropy(step.output.score, correct.float(), reduction="none"),
+        "score": 0.8 * cross_entropy(step.output.score, correct, reduction="none"),
         "turns": 0.8 * cross_entropy(insight.turns, facing.float(), reduction="none").mean(1),
         "match": 0.5
         * facing[:, 0]

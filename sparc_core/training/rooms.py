@@ -18,8 +18,10 @@ from sparc_core.synthetic.shading import shade
 from sparc_core.synthetic.views import RoomView
 from sparc_core.training.cache import LabelledFrame
 
+ROOMS_EDITION = 3  # raise it when the rooms change, so that no cache of others is read
 VIEWS_A_ROOM = 6
 TRAINING_DESIGNS, VALIDATION_DESIGNS = range(400), range(1000, 1060)
+VARIANTS = 8  # of each artist's model, or the network would learn their sizes by heart
 HEAVIEST_MESH = 60_000  # triangles; heavier ones slow every room that holds them
 
 
@@ -36,7 +38,7 @@ def split_catalogue(furniture: Path | None, held_back: bool) -> Catalogue:
     artists = artist_models(furniture, held_back) if furniture else []
     if held_back:
         return Catalogue(VALIDATION_DESIGNS, artists, artist_share=0.5)
-    return Catalogue(TRAINING_DESIGNS, artists)
+    return Catalogue(TRAINING_DESIGNS, artists, artist_share=0.4, variants=VARIANTS)
 
 
 def room_frames(

@@ -11,7 +11,7 @@ from sparc_core.training.cache import Cache, LabelledFrame, write_cache
 from sparc_core.training.config import TrainConfig
 from sparc_core.training.examples import ExampleSet
 from sparc_core.training.real_data import RealData
-from sparc_core.training.rooms import room_frames, split_catalogue
+from sparc_core.training.rooms import ROOMS_EDITION, room_frames, split_catalogue
 
 ROOMS_A_CACHE = 2000  # so that a stopped preparation loses little
 MOST_ROOMS, MOST_VALIDATION_ROOMS, VALIDATION_SEED = 12_000, 200, 10**6
@@ -51,7 +51,8 @@ class Sources:
             numbers = tracked(range(count), "Generating rooms")
             return room_frames(catalogue, numbers, seed, self._size, self._color)
 
-        return self._cached("rooms", (seed, count, str(self._config.furniture)), frames)
+        key = ROOMS_EDITION, seed, count, str(self._config.furniture)
+        return self._cached("rooms", key, frames)
 
     def _cached(
         self, kind: str, key: object, frames: Callable[[], Iterable[LabelledFrame]]

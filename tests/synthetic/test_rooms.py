@@ -2,10 +2,13 @@ import numpy as np
 import pytest
 
 from sparc_core.alignment.pipeline import Pipeline
+from sparc_core.cad.builtin import BuiltinLibrary
 from sparc_core.cad.categories import CATEGORIES
+from sparc_core.cad.symmetry import detect_symmetry
 from sparc_core.geometry.depth import depth_points
 from sparc_core.geometry.raycast import Raycaster
 from sparc_core.synthetic.catalogue import Catalogue
+from sparc_core.synthetic.variants import variant
 from sparc_core.training.rooms import TRAINING_DESIGNS, VALIDATION_DESIGNS, room_frames
 
 
@@ -38,6 +41,16 @@ def test_a_seed_gives_the_same_room(catalogue):
 
 def test_training_and_validation_share_no_design():
     assert not set(TRAINING_DESIGNS) & set(VALIDATION_DESIGNS)
+
+
+@pytest.mark.parametrize("category", ["chair", "table", "bin"])
+def test_a_variant_is_another_shape_with_the_same_symmetry(category):
+    library, rng = BuiltinLibrary(), np.random.default_rng(0)
+    for model in map(library.load, library.ids(category)[:12]):
+        varied = variant(model, 0, rng)
+        assert varied.id != model.id and varied.stored_box.size != model.stored_box.size
+        assert np.allclose(np.ptp(varied.vertices, axis=0), 1)
+        assert detect_symmetry(varied) >= min(model.symmetry, detect_symmetry(model))
 
 
 def test_the_built_in_rooms_truth_lies_on_its_depth():
