@@ -7,16 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
+from sparc_core.alignment.bending import Sight
 from sparc_core.alignment.fusion import Evidence, fuse
 from sparc_core.alignment.runner import Query
 from sparc_core.cad.cage import Shape
 from sparc_core.cad.model import CadModel
-from sparc_core.datasets.frame import DepthMap
-from sparc_core.geometry import Array
+from sparc_core.geometry import Array, Pose
+from sparc_core.model.inputs import FrameMaps
 
 LEAST_OVERLAP = 0.2
 MARGIN = 0.05  # metres around a box
-POINTS_KEPT, VIEWS_ASKED = 400, 8
+POINTS_KEPT, VIEWS_ASKED, VIEWS_FITTED = 400, 8, 16
 ON_SURFACE = 0.05  # metres from a view's depth, for a point to show there
 LEAST_SHOWN = 0.15  # of an object's points, for other views to have a say
 LEAST_BOXED = 0.6  # of those that show, for the two to be one object
@@ -28,13 +29,21 @@ class Sighting:
     number: int  # among the view's detections
     named: bool  # its box names its model
     query: Query
-    depth: DepthMap
+    maps: FrameMaps
     evidence: Evidence
+
+    @property
+    def sight(self) -> Sight:
+        seen = self.evidence
+        return Sight(seen.belief.sure_points, self.maps.depth, seen.scene_from_camera)
+
+    def in_camera(self, pose: Pose) -> Pose:
+        return pose.transformed(self.evidence.scene_from_camera.inverse())
 
     def shown_and_boxed(self, points: Array) -> tuple[int, int]:
         """How many of the scene's points show in this view, and how many of those in its box."""
-        points, lens = self.evidence.scene_from_camera.inverse().apply(points), self.depth.camera
-        surface = self.depth.at(points)
+        points, lens = self.evidence.scene_from_camera.inverse().apply(points), self.maps.camera
+        surface = self.maps.depth.at(points)
         shown = points[(surface > 0) & (np.abs(surface - points[:, 2]) < ON_SURFACE)]
         shares = (lens.project(shown) + 0.5) / (lens.width, lens.height)
         low, high = self.query.box.reshape(2, 2)
@@ -57,6 +66,16 @@ class Group:
             points[:: len(points) // POINTS_KEPT + 1] if len(points) else self.pose.center[None]
         )
 
+    @property
+    def some_sightings(self) -> list[Sighting]:
+        return self.sightings[:: len(self.sightings) // VIEWS_ASKED + 1]
+
+    @property
+    def measured(self) -> list[Sighting]:
+        """Some of its sightings whose depth is true enough, point by point, to fit to."""
+        found = [each for each in self.sightings if each.maps.source == "sensor"]
+        return found[:: len(found) // VIEWS_FITTED + 1]
+
     def kinship(self, other: "Group") -> float:
         """From 0 to 1: how much of either's box, or of its points, lies in the other's box.
 
@@ -74,8 +93,7 @@ class Group:
 
     def _leaves_out(self, points: Array) -> bool:
         """Whether its frames show the points, but outside its 2D boxes."""
-        asked = self.sightings[:: len(self.sightings) // VIEWS_ASKED + 1]
-        shown, boxed = np.array([each.shown_and_boxed(points) for each in asked]).T
+        shown, boxed = np.array([each.shown_and_boxed(points) for each in self.some_sightings]).T
         is_shown = shown.max() > max(LEAST_SHOWN * len(points), 8)
         return is_shown and boxed.sum() < LEAST_BOXED * shown.sum()
 

@@ -8,14 +8,14 @@ import numpy as np
 
 from sparc_core.alignment.fit import LEAST_POINTS, along, motion, moved
 from sparc_core.cad.cage import CAGE_LIMIT, CAGE_NAMES, Shape, deform
-from sparc_core.cad.surface import Surface
+from sparc_core.cad.surface import SURFACE_POINTS, Surface
 from sparc_core.datasets.frame import DepthMap
 from sparc_core.geometry import Array, Pose, Rigid
 from sparc_core.geometry.neighbours import nearest
 from sparc_core.geometry.rotation import unit
 
 ROUNDS, STRIDE = 10, 1.4  # reweighted least squares creeps, so each step is lengthened
-MOST_POINTS = 500
+MOST_POINTS = 1200
 POINTS_A_VIEW = 300  # what a view's points are worth, against the model's own samples
 # In metres.
 NORMAL_WEIGHT = 0.08  # how far away a surface seems for facing another way
@@ -72,8 +72,7 @@ class Bender:
 
     def bend(self, surface: Surface) -> Bent:
         """The box's faces move too."""
-        size = self._pose.size
-        rest, normals = surface.points * size, unit(surface.normals / size)
+        (rest, normals), size = self._at_rest(surface), self._pose.size
         moves = np.dstack([motion(surface.points, size), _slides(surface.points, size)])
         change = np.zeros(len(self._prior))
         samples, directions, gaps = self._pulls(rest, normals)
@@ -88,9 +87,18 @@ class Bender:
             change[9:] = change[9:].clip(-CAGE_LIMIT, CAGE_LIMIT)
             now = rest + (moves.reshape(-1, len(change)) @ change).reshape(-1, 3)
             samples, directions, gaps = self._pulls(now, normals)
+        return Bent(moved(self._pose, change[:9]), tuple(change[9:].tolist()), self._misfit(gaps))
+
+    def misfit(self, surface: Surface) -> float:
+        """Of the model as it is, unbent."""
+        return self._misfit(self._pulls(*self._at_rest(surface))[2])
+
+    def _at_rest(self, surface: Surface) -> tuple[Array, Array]:
+        return surface.points * self._pose.size, unit(surface.normals / self._pose.size)
+
+    def _misfit(self, gaps: Array) -> float:
         to_model, to_object = np.split(np.abs(gaps).clip(max=WORST_GAP), [len(self._seen)])
-        misfit = float(to_model.mean() + to_object.sum() / len(rest))
-        return Bent(moved(self._pose, change[:9]), tuple(change[9:].tolist()), misfit)
+        return float(to_model.mean() + to_object.sum() / SURFACE_POINTS)
 
     def _pulls(self, samples: Array, normals: Array) -> tuple[Array, Array, Array]:
         """Which samples are pulled, which way and how far.

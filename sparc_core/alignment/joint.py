@@ -34,12 +34,11 @@ class _Box:
         return self.axes @ self.faces.mean(axis=0)
 
 
-def settle(categories: Sequence[str], beliefs: Sequence[Belief], layout: Layout) -> list[Pose]:
+def settle(
+    categories: Sequence[str], beliefs: Sequence[Belief], layout: Layout | None = None
+) -> list[Pose]:
     """Every face moves only as far as the network's doubt of it allows."""
-    ups = np.array([belief.pose.rotation[:, 1] for belief in beliefs])
-    up = unit(np.array([belief.score + 0.01 for belief in beliefs]) @ ups)
-    if up @ layout.up > MOST_LEAN:
-        up = unit(up + layout.up)
+    up = _common_up(beliefs, layout)
     boxes, standing = [], []
     for category, belief in zip(categories, beliefs, strict=True):
         axes = belief.pose.rotation
@@ -54,6 +53,14 @@ def settle(categories: Sequence[str], beliefs: Sequence[Belief], layout: Layout)
     return [pose_between(box.faces, box.axes) for box in boxes]
 
 
+def _common_up(beliefs: Sequence[Belief], layout: Layout | None) -> Array:
+    """Of the things that agree on it, since one that has fallen over would tilt the rest."""
+    ups = np.array([belief.pose.rotation[:, 1] for belief in beliefs])
+    weights = (ups @ ups.T > MOST_LEAN) * [belief.score + 0.01 for belief in beliefs]
+    up = unit(weights[weights.sum(axis=1).argmax()] @ ups)
+    return unit(up + layout.up) if layout and up @ layout.up > MOST_LEAN else up
+
+
 def _meet(value: float, spread: float, other: float, other_spread: float) -> float:
     """Where a face lies, given that it is probably at another."""
     if abs(value - other) > AGREEMENT * (spread + other_spread):
@@ -61,9 +68,9 @@ def _meet(value: float, spread: float, other: float, other_spread: float) -> flo
     return value + (other - value) * spread**2 / (spread**2 + other_spread**2)
 
 
-def _share_floor(boxes: Sequence[_Box], layout: Layout) -> None:
+def _share_floor(boxes: Sequence[_Box], layout: Layout | None) -> None:
     levels = [(box.faces[0, 1], box.spread[0, 1]) for box in boxes]
-    levels += [(-layout.floor, PLANE_SPREAD)] if layout.floor else []
+    levels += [(-layout.floor, PLANE_SPREAD)] if layout and layout.floor else []
     if len(levels) < 2:
         return
     level, spread = np.array(levels).T

@@ -6,19 +6,20 @@ from dataclasses import dataclass, replace
 
 from sparc_core.alignment.aligner import Aligner, step_of, usable_box
 from sparc_core.alignment.association import Group, Sighting, merged
-from sparc_core.alignment.bending import Bender, Sight
+from sparc_core.alignment.bending import Bender
+from sparc_core.alignment.choice import choose_again
 from sparc_core.alignment.fit import Glimpse, fit
 from sparc_core.alignment.fusion import Evidence
+from sparc_core.alignment.joint import settle
 from sparc_core.alignment.runner import Query
 from sparc_core.alignment.trace import Alignment
 from sparc_core.cad.surface import surface_of
 from sparc_core.datasets.frame import DepthMap, Frame
 from sparc_core.geometry import Pose
+from sparc_core.model.inputs import FrameMaps
 from sparc_core.records import Detection
 
 RIVALS = 5  # other models to bend, where none was named
-ROUNDS = 2
-VIEWS_FITTED = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,17 +38,20 @@ def align_scene(aligner: Aligner, views: Sequence[View]) -> list[list[Alignment 
     sightings = [s for number, view in enumerate(views) for s in _sightings(aligner, number, view)]
     sightings.sort(key=lambda sighting: -sighting.evidence.belief.score)
     objects = merged([Group([sighting]) for sighting in sightings])
-    for _ in range(ROUNDS):
-        _look_again(aligner, views, objects, iterations=1)
-        objects = merged([Group(each.sightings) for each in objects])
+    objects = _refined(aligner, objects)
+    if aligner.runner.net.has_insight:
+        choose_again(aligner.runner, aligner.retriever, objects)
+    objects = _refined(aligner, objects)
+    if "joint" in aligner.extras and objects:
+        _settle(objects)
     for each in objects:
         if "fit" in aligner.extras:
-            seen = [sighting.evidence for sighting in _measured(each)]
+            seen = [sighting.evidence for sighting in each.measured]
             glimpses = [Glimpse(one.points, one.scene_from_camera.translation) for one in seen]
             each.pose = fit(each.pose, each.spread, glimpses, surface_of(each.model)) or each.pose
         if "shape" in aligner.extras:
-            _bend(aligner, views, each)
-    _look_again(aligner, views, objects, iterations=0)
+            _bend(aligner, each)
+    _look_again(aligner, objects, iterations=0)
     results = [list(view.alignments) for view in views]
     for object_id, each in enumerate(objects):
         score = max(sighting.evidence.belief.score for sighting in each.sightings)
@@ -76,26 +80,34 @@ def _sightings(aligner: Aligner, index: int, view: View) -> list[Sighting]:
             n,
             view.detections[n].cad is not None,
             query,
-            maps.depth,
+            maps,
             Evidence(belief, scene_from_camera),
         )
         for (n, query), belief in zip(queries.items(), beliefs, strict=True)
     ]
 
 
-def _measured(group: Group) -> list[Sighting]:
-    """Some of its sightings whose depth is true enough, point by point, to fit to."""
-    found = [each for each in group.sightings if each.depth.source == "sensor"]
-    return found[:: len(found) // VIEWS_FITTED + 1]
+def _refined(aligner: Aligner, objects: Sequence[Group]) -> list[Group]:
+    _look_again(aligner, objects, iterations=1)
+    return merged([Group(each.sightings) for each in objects])
 
 
-def _bend(aligner: Aligner, views: Sequence[View], shown: Group) -> None:
+def _settle(objects: Sequence[Group]) -> None:
+    beliefs = [
+        replace(each.sightings[0].evidence.belief, pose=each.pose, spread=each.spread)
+        for each in objects
+    ]
+    for each, pose in zip(objects, settle([o.category for o in objects], beliefs), strict=True):
+        each.pose = pose
+
+
+def _bend(aligner: Aligner, shown: Group) -> None:
     """To the points of all the views. Unless a box named the model, a few rivals are tried too."""
-    sights = []
-    for sighting in _measured(shown):
-        view, camera = views[sighting.view], sighting.evidence.scene_from_camera
-        maps, pose = aligner.maps(view.frame, view.depth), shown.pose.transformed(camera.inverse())
-        sights.append(Sight(aligner.runner.gaze(maps, sighting.query, pose), maps.depth, camera))
+    gaze = aligner.runner.gaze
+    sights = [
+        replace(each.sight, points=gaze(each.maps, each.query, each.in_camera(shown.pose)))
+        for each in shown.measured
+    ]
     if not sights or not (bender := Bender(shown.pose, shown.spread, sights)).has_enough:
         return
     rivals = (
@@ -110,19 +122,14 @@ def _bend(aligner: Aligner, views: Sequence[View], shown: Group) -> None:
     shown.pose, shown.shape, _ = fits[shown.model]
 
 
-def _look_again(
-    aligner: Aligner, views: Sequence[View], objects: Sequence[Group], iterations: int
-) -> None:
+def _look_again(aligner: Aligner, objects: Sequence[Group], iterations: int) -> None:
     """Every view refines its objects from their common poses, with their common models."""
-    by_view: dict[int, list[tuple[Sighting, Pose]]] = defaultdict(list)
+    by_view: dict[FrameMaps, list[tuple[Sighting, Pose]]] = defaultdict(list)
     for each in objects:
-        model = each.model
         for sighting in each.sightings:
-            sighting.query = replace(sighting.query, model=model)
-            start = each.pose.transformed(sighting.evidence.scene_from_camera.inverse())
-            by_view[sighting.view].append((sighting, start))
-    for index, pairs in by_view.items():
-        maps = aligner.maps(views[index].frame, views[index].depth)
+            sighting.query = replace(sighting.query, model=each.model)
+            by_view[sighting.maps].append((sighting, sighting.in_camera(each.pose)))
+    for maps, pairs in by_view.items():
         queries, starts = [sighting.query for sighting, _ in pairs], [start for _, start in pairs]
         tracks = aligner.runner.follow(maps, queries, starts, iterations)
         for (sighting, _), track in zip(pairs, tracks, strict=True):
@@ -138,7 +145,7 @@ def _extended(
     ranked: float,
 ) -> Alignment:
     model, evidence = sighting.query.model, sighting.evidence
-    pose = shown.pose.transformed(evidence.scene_from_camera.inverse())
+    pose = sighting.in_camera(shown.pose)
     step = step_of("scene", replace(evidence.belief, pose=pose, score=score), shown.shape)
     result = replace(
         alone.result,

@@ -11,6 +11,7 @@ from sparc_core.cad.builtin import BuiltinLibrary
 from sparc_core.geometry import Camera
 from sparc_core.records import Detection
 from sparc_core.synthetic.dataset import SCAN_FROM_ROOM
+from sparc_core.synthetic.furnisher import wing_side
 from sparc_core.synthetic.generate import empty_room, look_at
 from sparc_core.synthetic.room import Spot
 from sparc_core.synthetic.views import RoomView
@@ -55,6 +56,36 @@ def test_twins_that_touch_stay_two_where_each_view_has_a_box_on_only_one():
     first, second = len(room.items) - 2, len(room.items) - 1
     frames = [photographed(room, (3.5, 1.4, 2), (3.5, 0.4, 4), only) for only in (first, second)]
     assert len({each.object_id for each in together(frames)}) == 2
+
+
+def test_a_wing_that_only_one_view_shows_is_on_the_chosen_sofa():
+    sofas = map(LIBRARY.load, (f"04256520/builtin-sectional-{n}" for n in range(2000, 2020)))
+    wings = []
+    for sofa in [each for each in sofas if wing_side(each)][:6]:
+        (width, _, depth), side = sofa.stored_box.size, wing_side(sofa)
+        room = furnished((sofa.id, Spot(3.5, 0, 5.9 - depth / 2), sofa.stored_box.size))
+        far_end = np.array([3.5 - side * width / 2, 0.5, 5.5])
+        frames = [
+            photographed(room, far_end + np.array([x, 1, -1.6]), far_end) for x in (-0.3, 0, 0.3)
+        ]
+        frames.append(photographed(room, (3.5, 1.6, 1), (3.5, 0.4, 5)))
+        found = together(frames, retrieve=True)[-1]
+        wings.append(wing_side(LIBRARY.load(found.cad)) == side)
+    assert sum(wings) >= 5
+
+
+def test_chairs_of_one_unlisted_design_mostly_share_a_model_and_a_size():
+    models, widest_gaps = [], []
+    for number in range(2000, 2005):
+        chair = LIBRARY.load(f"03001627/builtin-{number}")
+        spots = [Spot(1.7 + 1.2 * place, 0, 4, 1.4 * place) for place in range(4)]
+        room = furnished(*((chair.id, spot, chair.stored_box.size) for spot in spots))
+        frames = [photographed(room, (s.x, 1.5, 2.4), (s.x, 0.4, 4)) for s in spots]
+        found = together(frames, retrieve=True)
+        models.append(len({each.cad for each in found}))
+        widest_gaps.append(np.ptp([each.pose.size for each in found], axis=0).max())
+    assert np.mean(models) <= 2
+    assert np.median(widest_gaps) < 0.01
 
 
 def test_bending_brings_a_retrieved_model_nearer_to_an_unlisted_one():
