@@ -22,7 +22,6 @@ from sparc_core.alignment.batch import align_to_file
 from sparc_core.alignment.pipeline import Pipeline
 from sparc_core.alignment.scene import RIVALS, View, align_scene
 from sparc_core.cad.builtin import is_builtin
-from sparc_core.cad.cage import deform
 from sparc_core.cad.library import CadLibrary
 from sparc_core.cad.surface import surface_of
 from sparc_core.geometry import Array, Pose, rotation_error
@@ -99,9 +98,9 @@ def surface_distance(library: CadLibrary, pair: Pair) -> float:
     """The mean distance, both ways, from each surface's samples to the other's nearest plane."""
     sides = []
     for posed in pair:
-        surface, pose = surface_of(library.load(posed.cad)), posed.pose
+        surface, pose = surface_of(library.load(posed.cad).deformed(posed.shape)), posed.pose
         normals = surface.normals / pose.size @ pose.rotation.T
-        points = pose.place(deform(surface.points, posed.shape))
+        points = pose.place(surface.points)
         sides.append((points, normals / np.linalg.norm(normals, axis=1, keepdims=True)))
     gaps = []
     for (points, _), (others, normals) in (sides, sides[::-1]):

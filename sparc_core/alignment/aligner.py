@@ -206,7 +206,7 @@ class Aligner:
                 points = self.runner.gaze(maps, work.query, belief.pose)
                 sight = Sight(points, maps.depth, Rigid.identity())
                 if (bender := Bender(belief.pose, belief.spread, [sight])).has_enough:
-                    bent = bender.bend(surface)
+                    bent = bender.bend(work.query.model)
                     work.add("shape", replace(belief, pose=bent.pose), bent.shape)
 
 

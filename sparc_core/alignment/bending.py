@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sparc_core.alignment.fit import LEAST_POINTS, along, motion, moved
-from sparc_core.cad.cage import CAGE_LIMIT, CAGE_NAMES, Shape, deform
-from sparc_core.cad.surface import SURFACE_POINTS, Surface
+from sparc_core.cad.cage import CAGE_LIMIT, CAGE_NAMES, Shape, deform, keeping, limited
+from sparc_core.cad.model import CadModel
+from sparc_core.cad.surface import SURFACE_POINTS, Surface, surface_of
 from sparc_core.datasets.frame import DepthMap
 from sparc_core.geometry import Array, Pose, Rigid
 from sparc_core.geometry.neighbours import nearest
@@ -70,10 +71,12 @@ class Bender:
     def has_enough(self) -> bool:
         return len(self._seen) >= LEAST_POINTS
 
-    def bend(self, surface: Surface) -> Bent:
-        """The box's faces move too."""
+    def bend(self, model: CadModel) -> Bent:
+        """The box's faces move too. A symmetric model stays so."""
+        surface = surface_of(model)
         (rest, normals), size = self._at_rest(surface), self._pose.size
-        moves = np.dstack([motion(surface.points, size), _slides(surface.points, size)])
+        slides = _slides(surface.points, size) @ keeping(model.symmetry)
+        moves = np.dstack([motion(surface.points, size), slides])
         change = np.zeros(len(self._prior))
         samples, directions, gaps = self._pulls(rest, normals)
         for _ in range(ROUNDS):
@@ -84,14 +87,14 @@ class Bender:
             weighted = slopes.T * weights
             pull = weighted @ gaps - self._prior @ change
             change += STRIDE * np.linalg.solve(weighted @ slopes + self._prior, pull)
-            change[9:] = change[9:].clip(-CAGE_LIMIT, CAGE_LIMIT)
+            change[9:] = limited(change[9:])
             now = rest + (moves.reshape(-1, len(change)) @ change).reshape(-1, 3)
             samples, directions, gaps = self._pulls(now, normals)
         return Bent(moved(self._pose, change[:9]), tuple(change[9:].tolist()), self._misfit(gaps))
 
-    def misfit(self, surface: Surface) -> float:
+    def misfit(self, model: CadModel) -> float:
         """Of the model as it is, unbent."""
-        return self._misfit(self._pulls(*self._at_rest(surface))[2])
+        return self._misfit(self._pulls(*self._at_rest(surface_of(model)))[2])
 
     def _at_rest(self, surface: Surface) -> tuple[Array, Array]:
         return surface.points * self._pose.size, unit(surface.normals / self._pose.size)

@@ -11,7 +11,6 @@ from sparc_core.alignment.bending import Bender
 from sparc_core.alignment.retrieval import Retriever
 from sparc_core.alignment.runner import Runner
 from sparc_core.cad.model import CadModel
-from sparc_core.cad.surface import surface_of
 from sparc_core.geometry import Array, Pose, turn
 from sparc_core.model.network import ROTATIONS
 
@@ -89,5 +88,5 @@ def _merits(runner: Runner, shown: Group, models: Sequence[CadModel], pose: Pose
     match, turns = _judged(runner, shown, models, pose)
     merits, sights = match + HEADING_WEIGHT * turns[:, 0], [each.sight for each in shown.measured]
     if sights and (bender := Bender(pose, shown.spread, sights)).has_enough:
-        merits -= [MISFIT_WEIGHT * bender.misfit(surface_of(model)) for model in models]
+        merits -= [MISFIT_WEIGHT * bender.misfit(model) for model in models]
     return merits

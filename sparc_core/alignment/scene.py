@@ -115,9 +115,7 @@ def _bend(aligner: Aligner, shown: Group) -> None:
         if shown.named
         else aligner.retriever.shortlist(shown.category, shown.pose, sights, RIVALS)
     )
-    fits = {
-        model: bender.bend(surface_of(model)) for model in dict.fromkeys([shown.model, *rivals])
-    }
+    fits = {model: bender.bend(model) for model in dict.fromkeys([shown.model, *rivals])}
     shown.model = min(fits, key=lambda model: fits[model].misfit)
     shown.pose, shown.shape, _ = fits[shown.model]
 

@@ -1,22 +1,43 @@
 """A cage that bends a model inside its box: a few planes slide, and the box stays as it is."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from sparc_core.geometry import Array
+from sparc_core.geometry import Array, Symmetry
+from sparc_core.geometry.rotation import unit
 
 Shape = tuple[float, ...]
 """How far each plane of the cage has slid, in box sizes. Empty for an undeformed model."""
 
 CAGE_NAMES = ("sides", "low", "middle", "high", "front", "back")
-# Less than half the gap between two planes, so that they keep their order and nothing folds.
-CAGE_LIMIT = 0.11
+CAGE_LIMIT = 0.2
+_MOST_CLOSING = 0.22  # of the quarter of a box between two level planes, so that nothing folds
+
+
+def limited(shape: ArrayLike) -> Array:
+    """The shape as it takes effect: no plane slides too far, or past the middle one."""
+    sides, low, middle, high, front, back = np.clip(shape, -CAGE_LIMIT, CAGE_LIMIT)
+    low, high = min(low, middle + _MOST_CLOSING), max(high, middle - _MOST_CLOSING)
+    return np.array([sides, low, middle, high, front, back])
+
+
+def keeping(symmetry: Symmetry) -> Array:
+    """(6, 6): it takes a shape to the nearest one that leaves a model as symmetric as it was."""
+    together = {
+        Symmetry.NONE: np.eye(6)[[0, 4, 5]],
+        Symmetry.HALF: [(1, 0, 0, 0, 0, 0), (0, 0, 0, 0, -1, 1)],
+        Symmetry.QUARTER: [(1, 0, 0, 0, -1, 1)],
+        Symmetry.ROUND: [],
+    }
+    ways = unit(np.array([*np.eye(6)[1:4], *together[symmetry]]))
+    return ways.T @ ways
 
 
 def deform(unit_points: Array, shape: Shape) -> Array:
     """(N, 3) points of the unit box, bent by the cage. Left and right stay mirror images."""
     if not shape:
         return unit_points
-    sides, low, middle, high, front, back = np.clip(shape, -CAGE_LIMIT, CAGE_LIMIT)
+    sides, low, middle, high, front, back = limited(shape)
     slides = ((-sides, 0, sides), (low, middle, high), (front, (front + back) / 2, back))
     planes = np.linspace(-0.5, 0.5, 5)
     shifts = [np.interp(unit_points[:, axis], planes, (0, *slides[axis], 0)) for axis in range(3)]

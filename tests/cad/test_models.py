@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sparc_core.cad.builtin import BuiltinLibrary
-from sparc_core.cad.cage import CAGE_NAMES, deform
+from sparc_core.cad.cage import CAGE_NAMES, deform, keeping
 from sparc_core.cad.categories import CATEGORIES, TYPICAL_SIZES
 from sparc_core.cad.index import ClassIndex
 from sparc_core.cad.model import CadModel
@@ -16,6 +16,7 @@ from sparc_core.cad.surface import surface_of
 from sparc_core.cad.symmetry import detect_symmetry
 from sparc_core.errors import InputError
 from sparc_core.formats.libraries import open_library
+from sparc_core.geometry import Symmetry, turn
 from tests.commands import sparc
 
 LIBRARY = BuiltinLibrary()
@@ -78,6 +79,26 @@ def test_the_cage_keeps_the_box_the_mirror_and_the_order(shape):
     assert np.allclose(bent[[0, -1]], line[[0, -1]])
     assert (np.diff(bent, axis=0) > 0).all()
     assert np.allclose(bent[:, 0], -bent[::-1, 0])
+
+
+@given(st.lists(st.floats(-0.11, 0.11), min_size=6, max_size=6))
+def test_slides_that_version_1_could_store_take_effect_in_full(shape):
+    sides, low, middle, high, front, back = shape
+    planes = np.array([[-0.25] * 3, [0] * 3, [0.25] * 3])
+    slides = [[-sides, low, front], [0, middle, (front + back) / 2], [sides, high, back]]
+    assert np.allclose(deform(planes, tuple(shape)), planes + slides)
+
+
+@pytest.mark.parametrize("symmetry", list(Symmetry))
+def test_a_bend_that_keeps_a_symmetry_commutes_with_its_turn(symmetry):
+    rng = np.random.default_rng(0)
+    shape, points = (
+        tuple(keeping(symmetry) @ rng.normal(0, 0.1, 6)),
+        rng.uniform(-0.35, 0.35, (50, 3)),
+    )
+    once = turn((0, 1, 0), 2 * np.pi / symmetry)
+    assert np.allclose(deform(points @ once, shape), deform(points, shape) @ once)
+    assert not np.allclose(deform(points, shape), points)
 
 
 @pytest.mark.parametrize("vertices", [np.zeros((3, 3)), [[0, 0, 0], [1, 0, 0], [0, np.nan, 1]]])
