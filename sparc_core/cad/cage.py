@@ -23,13 +23,14 @@ def limited(shape: ArrayLike) -> Array:
 
 def keeping(symmetry: Symmetry) -> Array:
     """(6, 6): it takes a shape to the nearest one that leaves a model as symmetric as it was."""
-    together = {
-        Symmetry.NONE: np.eye(6)[[0, 4, 5]],
-        Symmetry.HALF: [(1, 0, 0, 0, 0, 0), (0, 0, 0, 0, -1, 1)],
-        Symmetry.QUARTER: [(1, 0, 0, 0, -1, 1)],
+    sides, low, middle, high, front, back = np.eye(len(CAGE_NAMES))
+    upright_planes = {
+        Symmetry.NONE: [sides, front, back],
+        Symmetry.HALF: [sides, back - front],
+        Symmetry.QUARTER: [sides + back - front],
         Symmetry.ROUND: [],
     }
-    ways = unit(np.array([*np.eye(6)[1:4], *together[symmetry]]))
+    ways = unit(np.array([low, middle, high, *upright_planes[symmetry]]))
     return ways.T @ ways
 
 
