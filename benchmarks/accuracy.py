@@ -64,23 +64,23 @@ def box_figures(
     return scored(output, data)
 
 
-def aligned_pairs(
-    aligner: Aligner, scenes: Sequence[Sequence[RoomFrame]], retrieve: bool, scene: bool = False
-) -> list[Pair]:
+def aligned_views(
+    aligner: Aligner, scenes: Sequence[Sequence[RoomFrame]], retrieve: bool
+) -> list[list[View]]:
+    def view(frame: RoomFrame) -> View:
+        boxes, depth = unnamed(frame.detections) if retrieve else frame.detections, frame.depth()
+        return View(frame, boxes, depth, aligner.align(frame, boxes, depth))
+
+    return [[view(frame) for frame in frames] for frames in scenes]
+
+
+def pairs_of(aligner: Aligner, scenes: Sequence[Sequence[View]], together: bool) -> list[Pair]:
     pairs = []
-    for frames in scenes:
-        views = []
-        for frame in frames:
-            boxes, depth = (
-                unnamed(frame.detections) if retrieve else frame.detections,
-                frame.depth(),
-            )
-            views.append(View(frame, boxes, depth, aligner.align(frame, boxes, depth)))
-        found = align_scene(aligner, views) if scene else [view.alignments for view in views]
-        for frame, alignments in zip(frames, found, strict=True):
-            pairs += [
-                (a.result, true) for a, true in zip(alignments, frame.truth, strict=True) if a
-            ]
+    for views in scenes:
+        found = align_scene(aligner, views) if together else [view.alignments for view in views]
+        for view, alignments in zip(views, found, strict=True):
+            truth = view.frame.truth
+            pairs += [(a.result, true) for a, true in zip(alignments, truth, strict=True) if a]
     return pairs
 
 
@@ -149,14 +149,16 @@ def main() -> None:
     columns = ["scan2cad 20", "scan2cad 5", "centre", "IoU 0.5"]
     columns += [f"{model} {limit}" for model in ("exact", "retrieved") for limit in (20, 5)]
     print("| Part |", " | ".join(columns), "|")
-    pairs = {}
+    pairs, views = {}, {}
     for part, (aligner.iterations, aligner.extras, scene) in PARTS.items():
         with tempfile.TemporaryDirectory() as folder:
             first, second = (box_figures(root, name, Path(folder, "a.json"), part) for name in SETS)
         cells = [first["within_20cm_20deg_20pct"], first["within_5cm_5deg_10pct"]]
         cells += [second["center_within_20cm"], second["iou_over_50"]]
         for retrieve in (False, True):
-            found = pairs[part, retrieve] = aligned_pairs(aligner, scenes, retrieve, scene)
+            if not scene:  # which starts from the row before it
+                views[retrieve] = aligned_views(aligner, scenes, retrieve)
+            found = pairs[part, retrieve] = pairs_of(aligner, views[retrieve], scene)
             cells += [100 * within(found).mean(), 100 * within(found, TIGHT_LIMITS).mean()]
         print("|", " | ".join([part, *(f"{cell:.1f}" for cell in cells)]), "|", flush=True)
     alone, together = list(PARTS)[-2:]
@@ -164,9 +166,10 @@ def main() -> None:
         print(part, "retrieved" if retrieve else "exact")
         print_scores(pairs[part, retrieve])
     aligner.extras = (*USUAL_EXTRAS, "shape")
+    shaped = aligned_views(aligner, scenes, retrieve=True)
     for part, rivals in ((alone, 0), (together, 0), (together, RIVALS)):
         with patch("sparc_core.alignment.scene.RIVALS", rivals):
-            bent = aligned_pairs(aligner, scenes, retrieve=True, scene=PARTS[part][2])
+            bent = pairs_of(aligner, shaped, together=PARTS[part][2])
         print(part, f"with `--shape` and {rivals} rival models")
         print_shape_gain(library, pairs[part, True], bent)
 
