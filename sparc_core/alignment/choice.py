@@ -11,7 +11,7 @@ from sparc_core.alignment.bending import Bender
 from sparc_core.alignment.retrieval import Retriever
 from sparc_core.alignment.runner import Runner
 from sparc_core.cad.model import CadModel
-from sparc_core.geometry import Array, Pose, turn
+from sparc_core.geometry import Array, Pose
 from sparc_core.model.network import ROTATIONS
 
 JUDGES = 4  # the surest views, which the network looks through
@@ -49,8 +49,7 @@ def _options(
     runner: Runner, retriever: Retriever, shown: Group, quarters: int, others: Sequence[Group]
 ) -> list[tuple[float, CadModel, Pose]]:
     """The models worth trying with the object's box turned so far, each after its merit."""
-    rotation, size = shown.pose.rotation @ turn((0, 1, 0), quarters * np.pi / 2), shown.pose.size
-    pose = Pose.from_rotation(shown.pose.center, rotation, size[::-1] if quarters % 2 else size)
+    pose = shown.pose.quarter_turned(quarters)
     models, twins = [shown.model], []
     if not shown.named:
         twins = _twins_models(shown.category, pose, others)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from sparc_core.annotation import posing
 from sparc_core.errors import InputError
 from sparc_core.geometry import Array, Camera, Pose
 
@@ -60,7 +59,7 @@ def fit_pairs(pairs: Sequence[PointPair], camera: Camera, start: Pose) -> PairFi
 
     depth = np.median(depths[measured]) if measured.any() else max(start.center[2], 0.5)
     guess = np.concatenate([camera.rays(pixels.mean(axis=0)) * depth, np.zeros(6)])
-    rotations = [posing.quarter_turned(start, quarters).rotation for quarters in range(4)]
+    rotations = [start.quarter_turned(quarters).rotation for quarters in range(4)]
     fits = [least_squares(errors, guess, args=(each,), max_nfev=40) for each in rotations]
     best = int(np.argmin([fit.cost for fit in fits]))
     pose = pose_of(fits[best].x, rotations[best])

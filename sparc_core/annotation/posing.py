@@ -24,12 +24,6 @@ def turned(pose: Pose, axis: int, degrees: float) -> Pose:
     return Pose.from_rotation(pose.center, rotation, pose.size)
 
 
-def quarter_turned(pose: Pose, quarters: int) -> Pose:
-    """The model faces another way inside the same box, so the box still fits the furniture."""
-    size = pose.size[::-1].copy() if quarters % 2 else pose.size
-    return replace(turned(pose, 1, 90 * quarters), size=size)
-
-
 def resized(pose: Pose, axis: int, growth: float, side: int = 0) -> Pose:
     """Move the face on `side` (1 or −1) outward and hold its opposite; 0 moves both."""
     size = pose.size.copy()

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sparc_core.geometry.rotation import Array, matrix_from_wxyz, wxyz_from_matrix
+from sparc_core.geometry.rotation import Array, matrix_from_wxyz, turn, wxyz_from_matrix
 from sparc_core.geometry.transform import Rigid, affine_matrix
 
 UNIT_CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
@@ -81,6 +81,12 @@ class Pose:
     def transformed(self, new_from_old: Rigid) -> "Pose":
         center, rotation = new_from_old.apply(self.center), new_from_old.rotation @ self.rotation
         return Pose.from_rotation(center, rotation, np.broadcast_to(self.size, center.shape))
+
+    def quarter_turned(self, quarters: int) -> "Pose":
+        """The model faces another way inside the same box, so the box still fits the furniture."""
+        rotation = self.rotation @ turn((0, 1, 0), quarters * np.pi / 2)
+        size = self.size[..., ::-1] if quarters % 2 else self.size
+        return Pose.from_rotation(self.center, rotation, size)
 
     def __getitem__(self, index: Any) -> "Pose":
         return Pose(self.center[index], self.wxyz[index], self.size[index])

@@ -67,7 +67,7 @@ class Editor:
         self.change("Turn", pose=posing.turned(self.item.pose, 1, degrees))
 
     def quarter_turn(self, quarters: int) -> None:
-        self.change("Turn", pose=posing.quarter_turned(self.item.pose, quarters))
+        self.change("Turn", pose=self.item.pose.quarter_turned(quarters))
 
     def grow(self, axis: int, metres: float) -> None:
         """Height changes at the top, so that the object stays on what it stands on."""

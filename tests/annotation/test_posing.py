@@ -30,7 +30,7 @@ def test_resizing_holds_the_opposite_face(pose, axis, side, growth):
 
 @given(poses, st.integers(-1, 2))
 def test_a_quarter_turn_keeps_the_box(pose, quarters):
-    turned = posing.quarter_turned(pose, quarters)
+    turned = pose.quarter_turned(quarters)
     assert np.allclose(np.abs(pose.to_unit(turned.corners)), 0.5)
     assert rotation_error(turned.rotation, pose.rotation) == pytest.approx(
         abs(90 * quarters), abs=1e-3
