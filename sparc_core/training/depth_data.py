@@ -17,7 +17,7 @@ from sparc_core.perception.depth_network import DepthConfig, Encoder
 from sparc_core.progress import tracked
 from sparc_core.training.depth_examples import DepthExample, scanned_example, synthetic_examples
 from sparc_core.training.depth_features import FeatureStore, write_shard
-from sparc_core.training.rooms import split_catalogue
+from sparc_core.training.rooms import ROOMS_EDITION, split_catalogue
 from sparc_core.training.settings import LoopSettings
 from sparc_core.training.split import split_frames
 
@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 
 class RoomSource:
     def __init__(self, furniture: Path | None, seed: int) -> None:
-        self.name, self._seed = f"synthetic rooms ({furniture}, {seed})", seed
+        self.name, self._seed = f"synthetic rooms ({ROOMS_EDITION}, {furniture}, {seed})", seed
         self._catalogue = cache(partial(split_catalogue, furniture))
 
     def count(self, held_back: bool, most: int) -> int:
