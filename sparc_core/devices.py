@@ -1,17 +1,23 @@
-"""The device that a network runs on."""
+"""The device that a network runs on. PyTorch takes seconds to import, so it is asked last."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-import torch
+import shutil
+from typing import TYPE_CHECKING
 
 from sparc_core.errors import InputError
 
-TOKENS_A_THREAD = 4000
+if TYPE_CHECKING:
+    import torch
 
 
-def pick_device(name: str) -> torch.device:
+def is_cpu(name: str) -> bool:
+    lacks_driver = name == "auto" and not shutil.which("nvidia-smi")
+    return name == "cpu" or lacks_driver or pick_device(name).type == "cpu"
+
+
+def pick_device(name: str) -> "torch.device":
     """`auto` is CUDA where there is one, and otherwise the CPU."""
+    import torch
+
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
     try:
@@ -20,19 +26,10 @@ def pick_device(name: str) -> torch.device:
         raise InputError(f"--device {name}: no such device on this machine") from error
 
 
-def has_fast_bfloat16(device: torch.device) -> bool:
+def has_fast_bfloat16(device: "torch.device") -> bool:
     """Emulated half precision is slower than full precision."""
+    import torch
+
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-
-
-@contextmanager
-def threads_for(tokens: int) -> Iterator[None]:
-    """Small work is no faster on several threads, and on a busy machine many times slower."""
-    available = torch.get_num_threads()
-    torch.set_num_threads(max(1, min(available, tokens // TOKENS_A_THREAD)))
-    try:
-        yield
-    finally:
-        torch.set_num_threads(available)

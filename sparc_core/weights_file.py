@@ -1,52 +1,83 @@
 """A network's weights file: safetensors, with its format, version, sizes and recipe inside."""
 
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
-import safetensors.torch
-import torch
-from torch import nn
+import numpy as np
+import safetensors.numpy
 
 from sparc_core.errors import InputError
 from sparc_core.files import write_atomically
+from sparc_core.geometry import Array
 
-Net = TypeVar("Net", bound=nn.Module)
+if TYPE_CHECKING:
+    from torch import nn
+
+Net = TypeVar("Net", bound="nn.Module")
 VERSION = "1"
 
 
-def write_weights(path: Path, format: str, net: nn.Module, fields: Mapping[str, object]) -> None:
+@dataclass(frozen=True, eq=False)
+class Weights:
+    path: Path
+    fields: Mapping[str, str]
+    arrays: dict[str, Array]
+
+    def loaded_into(self, build: Callable[[Mapping[str, str]], Net]) -> Net:
+        """`build` makes the network from the stored fields."""
+        import torch
+
+        tensors = {name: torch.from_numpy(array) for name, array in self.arrays.items()}
+        with _blaming(self.path):
+            with torch.device("meta"):  # so that sizes which the tensors lack cost no memory
+                build(self.fields).load_state_dict(tensors, assign=True)
+            net = build(self.fields)
+            net.load_state_dict(tensors)
+        return net.eval()
+
+
+def write_weights(path: Path, format: str, net: "nn.Module", fields: Mapping[str, object]) -> None:
     """Fields that are not text are stored as JSON."""
     metadata = {"format": format, "version": VERSION} | {
         key: value if isinstance(value, str) else msgspec.json.encode(value, enc_hook=str).decode()
         for key, value in fields.items()
     }
-    # Cloned, because safetensors refuses shared tensors.
-    tensors = {name: value.cpu().contiguous().clone() for name, value in net.state_dict().items()}
-    write_atomically(path, safetensors.torch.save(tensors, metadata))
+    arrays = {
+        name: value.contiguous().numpy(force=True) for name, value in net.state_dict().items()
+    }
+    write_atomically(path, safetensors.numpy.save(arrays, metadata))
 
 
-def read_weights(
-    path: Path, format: str, what: str, build: Callable[[Mapping[str, Any]], Net]
-) -> Net:
-    """`build` makes the network from the stored fields; `what` completes "not …" in a message."""
+def read_weights(path: Path, format: str, what: str) -> Weights:
+    """`what` completes "not …" in a message."""
+    with _blaming(path), safetensors.safe_open(path, "np") as file:
+        fields = file.metadata() or {}
+        if fields.get("format") != format:
+            raise InputError(f"{path}: not {what}")
+        if fields.get("version") != VERSION:
+            raise InputError(f"{path}: these weights need a newer release of SPARC")
+        arrays = {name: file.get_tensor(name).astype(np.float32) for name in file.keys()}  # noqa: SIM118
+    if not all(np.isfinite(array).all() for array in arrays.values()):
+        raise InputError(f"{path}: the weights hold values that are not numbers")
+    return Weights(path, fields, arrays)
+
+
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
     try:
-        with safetensors.safe_open(path, "pt") as file:
-            metadata = file.metadata() or {}
-            if metadata.get("format") != format:
-                raise InputError(f"{path}: not {what}")
-            if metadata.get("version") != VERSION:
-                raise InputError(f"{path}: these weights need a newer release of SPARC")
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        with torch.device("meta"):  # so that sizes which the tensors do not have cost no memory
-            build(metadata).load_state_dict(tensors, assign=True)
-        net = build(metadata)
-        net.load_state_dict(tensors)
-    except (OSError, KeyError, RuntimeError, safetensors.SafetensorError, ValueError) as error:
+        yield
+    except (
+        OSError,
+        KeyError,
+        RuntimeError,
+        TypeError,
+        ValueError,
+        safetensors.SafetensorError,
+    ) as error:
         cause = textwrap.shorten(str(error), 160)
         raise InputError(f"{path}: cannot read the weights: {cause}") from error
-    if not all(tensor.isfinite().all() for tensor in tensors.values()):
-        raise InputError(f"{path}: the weights hold values that are not numbers")
-    return net.eval()

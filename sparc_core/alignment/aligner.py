@@ -1,6 +1,6 @@
 """SPARC on one image: retrieve, refine from four rotations, settle together, and fit."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -20,11 +20,10 @@ from sparc_core.cad.library import CadLibrary
 from sparc_core.cad.model import CadModel
 from sparc_core.cad.surface import surface_of
 from sparc_core.datasets.frame import DepthMap, Frame
-from sparc_core.devices import pick_device
 from sparc_core.errors import InputError
 from sparc_core.geometry import Array, Pose, Rigid
 from sparc_core.model.inputs import FrameMaps
-from sparc_core.model.weights import describe_weights, load_net
+from sparc_core.model.weights import Sampling, describe_weights, load_engine
 from sparc_core.records import Detection, PosedObject
 
 MOST_ITERATIONS = 50
@@ -57,17 +56,18 @@ class Aligner:
         iterations: int = 3,
         device: str = "auto",
         extras: Collection[str] = USUAL_EXTRAS,
-        sampling: Mapping[str, object] | None = None,
+        sampling: Sampling | None = None,
     ) -> None:
         """`extras` are the steps that follow the network's: "joint", "fit" and "shape"."""
         if not 0 <= iterations <= MOST_ITERATIONS:
             raise InputError(f"--iterations {iterations}: expected 0 to {MOST_ITERATIONS}")
         path = weights or ALIGNER_WEIGHTS
         self.library, self.iterations = library, iterations
-        self.runner = Runner(load_net(path, sampling), pick_device(device))
+        self.engine = load_engine(path, device, sampling)
+        self.runner = Runner(self.engine)
         self.weights_name = describe_weights(path)
         # The extra steps rest on doubts that the paper's network does not give.
-        self.extras = extras if self.runner.net.has_insight and iterations else ()
+        self.extras = extras if self.engine.has_insight and iterations else ()
         self.retriever = Retriever(library, self.runner)
         self._last_maps: tuple[DepthMap, FrameMaps] | None = None
 
@@ -139,14 +139,13 @@ class Aligner:
     def maps(self, frame: Frame, depth: DepthMap) -> FrameMaps:
         """The frame as the network sees it."""
         if self._last_maps is None or self._last_maps[0] is not depth:
-            net = self.runner.net
-            color = frame.color() if net.uses_color else None
-            self._last_maps = depth, FrameMaps.of(depth, net.config.image_size, color)
+            color = frame.color() if self.engine.uses_color else None
+            self._last_maps = depth, FrameMaps.of(depth, self.engine.image_size, color)
         return self._last_maps[1]
 
     def score(self, detection: Detection, pose_score: float) -> float:
         """As in the paper, a network that scores only headings leaves the ranking to the boxes."""
-        return detection.score * (pose_score if self.runner.net.has_insight else 1)
+        return detection.score * (pose_score if self.engine.has_insight else 1)
 
     def _alignment(self, work: _Work) -> Alignment:
         detection, model, steps = work.detection, work.query.model, work.tracks[work.best]

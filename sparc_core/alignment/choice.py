@@ -12,7 +12,7 @@ from sparc_core.alignment.retrieval import Retriever
 from sparc_core.alignment.runner import Runner
 from sparc_core.cad.model import CadModel
 from sparc_core.geometry import Array, Pose
-from sparc_core.model.network import ROTATIONS
+from sparc_core.model.engine import ROTATIONS
 
 JUDGES = 4  # the surest views, which the network looks through
 SHORTLISTS = (5, 2, 2, 2)  # models tried at the present heading, and at each quarter turn from it

@@ -39,7 +39,7 @@ def align_scene(aligner: Aligner, views: Sequence[View]) -> list[list[Alignment 
     sightings.sort(key=lambda sighting: -sighting.evidence.belief.score)
     objects = merged([Group([sighting]) for sighting in sightings])
     objects = _refined(aligner, objects)
-    if aligner.runner.net.has_insight:
+    if aligner.engine.has_insight:
         choose_again(aligner.runner, aligner.retriever, objects)
     objects = _refined(aligner, objects)
     if "joint" in aligner.extras and objects:

@@ -1,23 +1,20 @@
-"""What a network is given: frames, boxes and CAD surfaces, as one batch of tensors."""
+"""What a network is given: frames, boxes and CAD surfaces, as arrays."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, get_args
+from typing import get_args
 
 import cv2
 import numpy as np
-import torch
-from torch import Tensor
 
-from sparc_core.cad.surface import GRID, SURFACE_POINTS, Surface
+from sparc_core.cad.surface import Surface
 from sparc_core.datasets.frame import DepthKind, DepthMap
 from sparc_core.geometry import Array, Camera
-from sparc_core.geometry.camera import NEAREST
 from sparc_core.geometry.depth import depth_normals, resample
 from sparc_core.geometry.layout import Layout, estimate_layout
-from sparc_core.model.poses import Poses
 
 SOURCES: tuple[DepthKind, ...] = get_args(DepthKind)
+Arrays = dict[str, Array]
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,101 +51,59 @@ class FrameMaps:
         )
 
 
-class Shapes(NamedTuple):
-    """The surfaces of M models."""
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """B boxes, as the arrays that `model.batch.Batch` describes."""
 
-    samples: Tensor  # (M, SURFACE_POINTS, 6): point and normal in the unit box
-    nearest: Tensor  # (M, GRID³): the sample nearest to each cell
-
-    @classmethod
-    def of(cls, surfaces: Sequence[Surface]) -> "Shapes":
-        samples = np.stack([np.hstack([surface.points, surface.normals]) for surface in surfaces])
-        nearest = np.stack([surface.nearest for surface in surfaces])
-        return cls(torch.from_numpy(samples), torch.from_numpy(nearest))
-
-    def closest(self, shape: Tensor, unit_points: Tensor) -> Tensor:
-        """For (B, 3, N) points, the (B, 6, N) samples nearest to them on each row's shape."""
-        x, y, z = (unit_points * GRID + GRID / 2).long().clamp_(0, GRID - 1).unbind(1)
-        first = shape[:, None]
-        sample = self.nearest.take(((first * GRID + x) * GRID + y) * GRID + z)
-        return torch.embedding(self.samples.view(-1, 6), first * SURFACE_POINTS + sample).mT
-
-
-class Batch(NamedTuple):
-    """B boxes. Points are (B, 3, N) and pixels (B, 2, N), since long last axes run fastest."""
-
-    maps: Tensor  # (F, H, W, C)
-    shapes: Shapes
-    frame: Tensor  # (B,) into `maps`
-    shape: Tensor  # (B,) into `shapes`
-    category: Tensor  # (B,) into CATEGORIES
-    source: Tensor  # (B,) into SOURCES
-    focal: Tensor  # (B, 2, 1)
-    principal: Tensor  # (B, 2, 1), measured from the image's corner as boxes are
-    box: Tensor  # (B, 2, 2): x and y of its low and its high corner, in the maps' pixels
-    up: Tensor  # (B, 3)
-    floor: Tensor  # (B,) the camera's height; 0 where unknown
+    tables: Arrays  # the maps and the surfaces, into which the rows point
+    rows: Arrays
 
     @classmethod
     def of(
-        cls,
-        frames: Sequence[FrameMaps],
-        shapes: Shapes,
-        frame: Sequence[int],
-        shape: Sequence[int],
-        category: Sequence[int],
-        boxes: Array,
-    ) -> "Batch":
-        """`boxes` are (B, 4), as shares of the image's width and height."""
-        rows = [frames[index] for index in frame]
-        cameras = np.array([(r.camera.fx, r.camera.fy, r.camera.cx, r.camera.cy) for r in rows])
-        size = (rows[0].camera.width, rows[0].camera.height)
-        indices = (frame, shape, category, [SOURCES.index(row.source) for row in rows])
-        numbers = (
-            cameras[:, :2, None],
-            cameras[:, 2:, None] + 0.5,
-            (boxes.reshape(-1, 2, 2) * size).swapaxes(1, 2),
-            [row.layout.up for row in rows],
-            [row.layout.floor or 0 for row in rows],
-        )
-        return cls(
-            torch.from_numpy(np.stack([each.maps for each in frames])),
-            shapes,
-            *(torch.from_numpy(np.array(part, np.int64)) for part in indices),
-            *(torch.from_numpy(np.array(part, np.float32, order="C")) for part in numbers),
-        )
-
-    def take(self, rows: Tensor) -> "Batch":
-        return Batch(self.maps, self.shapes, *(part[rows] for part in self[2:]))
-
-    def to(self, device: torch.device) -> "Batch":
-        shapes = Shapes(*(part.to(device) for part in self.shapes))
-        return Batch(self.maps.to(device), shapes, *(part.to(device) for part in self[2:]))
+        cls, frame: FrameMaps, surfaces: Sequence[Surface], category: Sequence[int], boxes: Array
+    ) -> "Inputs":
+        """Boxes of one frame, each with a surface of its own."""
+        count = len(boxes)
+        rows = box_rows([frame] * count, [0] * count, range(count), category, boxes)
+        return cls({"maps": frame.maps[None], **surface_tables(surfaces)}, rows)
 
     @property
-    def extent(self) -> Tensor:
-        """(2, 1): the maps' width and height."""
-        return self.focal.new_tensor([[self.maps.shape[2]], [self.maps.shape[1]]])
+    def count(self) -> int:
+        return len(self.rows["box"])
 
-    def placed(self, poses: Poses, count: int) -> tuple[Tensor, Tensor]:
-        """The first (B, 6, N) samples of each row's model, and their points at its pose."""
-        surface, size = self.shapes.samples[self.shape, :count].mT, poses.size[..., None]
-        return surface, torch.baddbmm(
-            poses.center[..., None], poses.rotation, surface[:, :3] * size
-        )
+    @property
+    def named(self) -> Arrays:
+        return self.tables | self.rows
 
-    def project(self, points: Tensor) -> Tensor:
-        return torch.addcmul(
-            self.principal, points[:, :2] / points[:, 2:].clamp(NEAREST), self.focal
-        )
+    def take(self, rows: Array) -> "Inputs":
+        return Inputs(self.tables, {name: values[rows] for name, values in self.rows.items()})
 
-    def rays(self, pixels: Tensor) -> Tensor:
-        return torch.constant_pad_nd((pixels - self.principal) / self.focal, (0, 0, 0, 1), 1.0)
 
-    def read(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        """The (B, C, N) values of the maps at the nearest pixels, and those pixels' centres."""
-        _, height, width, channels = self.maps.shape
-        cells = torch.minimum(pixels.nan_to_num().clamp_(0).floor_(), self.extent - 1)
-        column, row = cells.long().unbind(1)
-        index = (self.frame[:, None] * height + row) * width + column
-        return torch.embedding(self.maps.view(-1, channels), index).mT, cells + 0.5
+def surface_tables(surfaces: Sequence[Surface]) -> Arrays:
+    return {
+        "surface": np.array([np.hstack([each.points, each.normals]) for each in surfaces]),
+        "nearest": np.array([each.nearest for each in surfaces]),
+    }
+
+
+def box_rows(
+    seen_in: Sequence[FrameMaps],
+    frame: Sequence[int],
+    shape: Sequence[int],
+    category: Sequence[int],
+    boxes: Array,
+) -> Arrays:
+    """`boxes` are (B, 4), as shares of the image's width and height."""
+    cameras = [each.camera for each in seen_in]
+    source = [SOURCES.index(each.source) for each in seen_in]
+    indices = {"frame": frame, "shape": shape, "category": category, "source": source}
+    numbers = {
+        "focal": [([camera.fx], [camera.fy]) for camera in cameras],
+        "principal": [([camera.cx + 0.5], [camera.cy + 0.5]) for camera in cameras],
+        "box": (boxes.reshape(-1, 2, 2) * (cameras[0].width, cameras[0].height)).swapaxes(1, 2),
+        "up": [each.layout.up for each in seen_in],
+        "floor": [each.layout.floor or 0 for each in seen_in],
+    }
+    return {name: np.array(values, np.int64) for name, values in indices.items()} | {
+        name: np.array(values, np.float32, order="C") for name, values in numbers.items()
+    }

@@ -1,24 +1,13 @@
 """What the refinement loop and the trainer ask of any alignment network."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import torch
-from msgspec import Meta
 from torch import Tensor, nn
 
-from sparc_core.cad.surface import SURFACE_POINTS
-from sparc_core.model.inputs import Batch
+from sparc_core.model.batch import Batch
 from sparc_core.model.poses import Poses, Update
-
-ROTATIONS = 4
-# Limits for a network's sizes, which come from users' files.
-Side = Annotated[int, Meta(ge=8, le=4096)]
-CadCount = Annotated[int, Meta(ge=1, le=SURFACE_POINTS)]
-Count = Annotated[int, Meta(ge=1, le=50_000)]
-CountOrNone = Annotated[int, Meta(ge=0, le=50_000)]
-Width = Annotated[int, Meta(ge=1, le=4096)]
 
 
 class Tokens(NamedTuple):
@@ -45,6 +34,14 @@ class Output(NamedTuple):
     insight: Insight | None = None
 
 
+class Guess(NamedTuple):
+    """One training pass: the poses that the network was shown, and what it made of them."""
+
+    poses: Poses
+    tokens: Tokens
+    output: Output
+
+
 class AlignmentNet(nn.Module, ABC):
     """A tokeniser with its network."""
 
@@ -65,8 +62,8 @@ class AlignmentNet(nn.Module, ABC):
         return (score * self.calibration[0] + self.calibration[1]).sigmoid()
 
     @abstractmethod
-    def sample(self, batch: Batch, jitter: Tensor | None = None) -> Tensor:
-        """The (B, C, N) image samples that hold for every pose. Training gives (B, 3) jitter."""
+    def sample(self, batch: Batch, jitter: Tensor) -> Tensor:
+        """The (B, C, N) image samples that hold for every pose. (B, 3) `jitter` varies them."""
 
     @abstractmethod
     def start(self, batch: Batch, samples: Tensor) -> Poses:
@@ -81,10 +78,6 @@ class AlignmentNet(nn.Module, ABC):
     def use_half_precision(self) -> None:
         """For inference: keep in bfloat16 the layers that can do without more."""
 
-    @abstractmethod
-    def merit(self, outputs: Sequence[Output]) -> Tensor:
-        """(B,) from the output at each step: of an object's four tracks, the highest wins."""
-
 
 def scatter(count: int) -> Tensor:
     """(2, count) points that cover the unit square evenly, as does any first part of them."""
@@ -93,7 +86,7 @@ def scatter(count: int) -> Tensor:
     return ((0.5 + steps * torch.arange(count)) % 1).float()
 
 
-def spread_over(box: Tensor, pattern: Tensor, jitter: Tensor | None) -> Tensor:
+def spread_over(box: Tensor, pattern: Tensor, jitter: Tensor | None = None) -> Tensor:
     """A pattern of the unit square, as (B, 2, N) pixels of each (2, 2) box."""
     shares = pattern if jitter is None else (pattern + jitter[:, :2, None]) % 1
     return torch.lerp(box[..., :1], box[..., 1:], shares)

@@ -1,40 +1,16 @@
 """The default SPARC-Net: small enough to train and to run on two cores."""
 
-from collections.abc import Sequence
-
 import torch
-from msgspec import Struct
 from torch import Tensor, nn
 
 from sparc_core.cad.categories import CATEGORIES, TYPICAL_SIZES
 from sparc_core.model import object_tokens as tokens_
-from sparc_core.model.inputs import Batch
-from sparc_core.model.network import (
-    AlignmentNet,
-    CadCount,
-    Count,
-    CountOrNone,
-    Insight,
-    Output,
-    Side,
-    Tokens,
-    Width,
-    scatter,
-    spread_over,
-)
+from sparc_core.model.batch import Batch
+from sparc_core.model.network import AlignmentNet, Insight, Output, Tokens, scatter, spread_over
 from sparc_core.model.poses import Poses, Update, small_turn
+from sparc_core.model.sizes import ObjectNetConfig
 
 DEPTH_WITHOUT_DATA = 2.5
-
-
-class ObjectNetConfig(Struct, frozen=True, forbid_unknown_fields=True):
-    image_size: tuple[Side, Side] = (160, 120)
-    cad_points: CadCount = 96
-    box_points: Count = 160
-    context_points: CountOrNone = 64
-    token_width: Width = 64
-    heads: Width = 12
-    width: Width = 256
 
 
 class Residual(nn.Sequential):
@@ -94,7 +70,7 @@ class ObjectNet(AlignmentNet):
         self.config = config = config or ObjectNetConfig()
         self.register_buffer("pattern", scatter(config.box_points + config.context_points), False)
         self.register_buffer("typical_sizes", torch.tensor([TYPICAL_SIZES[c] for c in CATEGORIES]))
-        self.token_count = config.cad_points + config.box_points + config.context_points
+        self.token_count = config.token_count
         wide = config.width
         self.embed = nn.Sequential(
             nn.Linear(tokens_.CONTEXT, wide), nn.GELU("tanh"), nn.Linear(wide, wide)
@@ -107,7 +83,7 @@ class ObjectNet(AlignmentNet):
         for parameter in self.head.parameters():
             nn.init.zeros_(parameter)
 
-    def sample(self, batch: Batch, jitter: Tensor | None = None) -> Tensor:
+    def sample(self, batch: Batch, jitter: Tensor) -> Tensor:
         box, extent, count = batch.box, batch.extent, self.config.box_points
         margin = 0.45 * (box[..., 1:] - box[..., :1]) + 0.08 * extent
         around = torch.cat([box[..., :1] - margin, box[..., 1:] + margin], 2)
@@ -167,8 +143,3 @@ class ObjectNet(AlignmentNet):
     def use_half_precision(self) -> None:
         for part in (self.embed, self.glance, self.study, self.token_head):
             part.bfloat16()
-
-    def merit(self, outputs: Sequence[Output]) -> Tensor:
-        last = outputs[-1]
-        assert last.insight
-        return last.score + last.insight.turns[:, 0] + last.insight.match

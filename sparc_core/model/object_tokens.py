@@ -5,7 +5,8 @@ from torch import Tensor
 from torch.nn.functional import one_hot, softsign
 
 from sparc_core.cad.categories import CATEGORIES
-from sparc_core.model.inputs import SOURCES, Batch
+from sparc_core.model.batch import Batch
+from sparc_core.model.inputs import SOURCES
 from sparc_core.model.network import Tokens
 from sparc_core.model.poses import Poses
 

@@ -1,7 +1,6 @@
 """The published SPARC-Net: camera-frame tokens, and a Perceiver. See docs/training.md."""
 
 import math
-from collections.abc import Sequence
 from typing import Literal
 
 import roma
@@ -12,20 +11,10 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from sparc_core.cad.categories import CATEGORIES, TYPICAL_SIZES
-from sparc_core.model.inputs import Batch
-from sparc_core.model.network import (
-    AlignmentNet,
-    CadCount,
-    Count,
-    CountOrNone,
-    Output,
-    Side,
-    Tokens,
-    Width,
-    scatter,
-    spread_over,
-)
+from sparc_core.model.batch import Batch
+from sparc_core.model.network import AlignmentNet, Output, Tokens, scatter, spread_over
 from sparc_core.model.poses import Poses, Update, turn_about
+from sparc_core.model.sizes import CadCount, Count, CountOrNone, Side, Width
 
 START_DEPTH, START_ELEVATION = 3.0, math.radians(20)
 MOST_DROPPED = 0.3
@@ -89,19 +78,18 @@ class PaperNet(AlignmentNet):
         for parameter in self.perceiver.to_logits[-1].parameters():
             parameter.data.mul_(0.1)  # so that the first refinements stay in view
 
-    def sample(self, batch: Batch, jitter: Tensor | None = None) -> Tensor:
+    def sample(self, batch: Batch, jitter: Tensor) -> Tensor:
         """The tokens that no pose changes, with a last row for the share of CAD points dropped."""
         count, whole = self.config.box_points, torch.zeros_like(batch.box)
         whole[..., 1:] = batch.extent
-        outline = spread_over(batch.box, self.outline, None)
+        outline = spread_over(batch.box, self.outline)
         tokens = [
             _image_tokens(batch, spread_over(batch.box, self.pattern[:, :count], jitter), IN_BOX),
             _image_tokens(batch, spread_over(whole, self.pattern[:, count:], jitter), CONTEXT),
             _tokens(batch, outline.new_zeros(len(outline), 7, OUTLINE_POINTS), outline, OUTLINE),
         ]
         samples = torch.constant_pad_nd(torch.cat(tokens, 2), (0, 0, 0, 1))
-        if jitter is not None:
-            samples[:, -1] = MOST_DROPPED * jitter[:, 2:]
+        samples[:, -1] = MOST_DROPPED * jitter[:, 2:]
         return samples
 
     def start(self, batch: Batch, samples: Tensor) -> Poses:
@@ -136,9 +124,6 @@ class PaperNet(AlignmentNet):
         with torch.autocast(turn.device.type, enabled=False):
             turn = roma.unitquat_to_rotmat(normalize(turn + turn.new_tensor([0, 0, 0, 1])))
         return Output(Update(shift, turn, growth), score[:, 0])
-
-    def merit(self, outputs: Sequence[Output]) -> Tensor:
-        return outputs[0].score
 
 
 def xyzw_of(rotation: Tensor) -> Tensor:

@@ -18,16 +18,8 @@ class Poses(NamedTuple):
     rotation: Tensor  # (B, 3, 3)
     size: Tensor  # (B, 3)
 
-    @classmethod
-    def from_pose(cls, pose: Pose, device: torch.device | str = "cpu") -> "Poses":
-        parts = (pose.center, pose.rotation, pose.size)
-        return cls(*(torch.tensor(part, dtype=torch.float32, device=device) for part in parts))
-
     def to_pose(self) -> Pose:
         return Pose.from_rotation(*(part.numpy(force=True) for part in self))
-
-    def to(self, device: torch.device | str) -> "Poses":
-        return Poses(*(part.to(device) for part in self))
 
     def take(self, index: Any) -> "Poses":
         return Poses(*(part[index] for part in self))

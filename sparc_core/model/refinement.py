@@ -1,85 +1,43 @@
 """The render-and-compare loop."""
 
-import math
-from collections.abc import Iterator
-from typing import NamedTuple
+import numpy as np
 
-import torch
-from torch import Tensor
+from sparc_core.geometry import Array, turn
+from sparc_core.model.engine import ROTATIONS, Engine, Pass, PoseArrays
+from sparc_core.model.inputs import Inputs
 
-from sparc_core.model.inputs import Batch
-from sparc_core.model.network import ROTATIONS, AlignmentNet, Output, Tokens
-from sparc_core.model.poses import Poses, turn_about
-
-QUARTER_TURNS = turn_about(1, torch.arange(ROTATIONS) * math.pi / 2).round()
+QUARTER_TURNS = turn((0, 1, 0), np.arange(ROTATIONS) * np.pi / 2).round().astype(np.float32)
 SETTLED = 3  # iterations after which a pose moves so little that the look before it scores it too
-
-
-class Pass(NamedTuple):
-    """One look at a batch of poses."""
-
-    poses: Poses
-    tokens: Tokens
-    output: Output
-
-
-class Engine:
-    """The two steps that the loop is made of, in PyTorch."""
-
-    def __init__(self, net: AlignmentNet, forward: torch.nn.Module | None = None) -> None:
-        """Training gives `forward`: the network as wrapped for mixed precision and many devices."""
-        self.net, self._forward = net, forward or net
-
-    def begin(self, batch: Batch) -> tuple[Tensor, Poses]:
-        """Each box's image samples, and the first of its starting poses."""
-        samples = self.net.sample(batch)
-        return samples, self.net.start(batch, samples)
-
-    def look(self, batch: Batch, samples: Tensor, poses: Poses) -> Pass:
-        tokens = self.net.tokenise(batch, samples, poses)
-        return Pass(poses, tokens, self._forward(tokens, poses))
 
 
 def passes(
     engine: Engine,
-    batch: Batch,
-    samples: Tensor,
-    poses: Poses,
+    sampled: Inputs,
+    poses: PoseArrays,
     count: int,
     held: tuple[bool, ...] = (False, False, False),
-) -> Iterator[Pass]:
+) -> list[Pass]:
     """Each pass starts where the last one's update led, but for the `held` parts of the pose."""
-    for number in range(count):
-        yield (last := engine.look(batch, samples, poses))
-        if number + 1 < count:
-            moved = last.output.update.applied_to(poses)
-            parts = zip(poses, moved, held, strict=True)
-            poses = Poses(*(old if keep else new.detach() for old, new, keep in parts))
+    history = []
+    for _ in range(count):
+        history.append(engine.look(sampled, poses))
+        parts = zip(poses, history[-1].moved.poses, held, strict=True)
+        poses = PoseArrays(*(old if keep else new for old, new, keep in parts))
+    return history
 
 
-def turned_by_quarters(poses: Poses, quarters: Tensor) -> Poses:
-    return poses._replace(rotation=poses.rotation @ QUARTER_TURNS.to(quarters.device)[quarters])
-
-
-def search(engine: Engine, batch: Batch, iterations: int) -> tuple[list[Pass], Tensor]:
+def search(engine: Engine, inputs: Inputs, iterations: int) -> tuple[list[Pass], Array]:
     """Refine every box from four rotations; row 4·b + r of each pass is box b's rotation r.
 
     There is a pass for the start and for each iteration. Also returns each box's best rotation.
     """
-    samples, start = engine.begin(batch)
-    tracks = torch.arange(ROTATIONS * len(samples), device=samples.device)
-    rows = tracks // ROTATIONS
-    starts = turned_by_quarters(start.take(rows), tracks % ROTATIONS)
-    batch, looks = batch.take(rows), iterations + (iterations < SETTLED)
-    history = list(passes(engine, batch, samples[rows], starts, looks))
-    if looks == iterations:
-        history.append(_moved_on(batch, history[-1]))
-    merit = engine.net.merit([each.output for each in history])
-    return history, merit.view(-1, ROTATIONS).argmax(1)
-
-
-def _moved_on(batch: Batch, last: Pass) -> Pass:
-    """A pass at the pose that its update leads to, without another look."""
-    poses = last.output.update.applied_to(last.poses)
-    _, cad_points = batch.placed(poses, last.tokens.cad_points.shape[2])
-    return Pass(poses, last.tokens._replace(cad_points=cad_points), last.output)
+    sampled, start = engine.begin(inputs, np.zeros((inputs.count, 3), np.float32))
+    rows = np.arange(inputs.count).repeat(ROTATIONS)
+    rotations = (start.rotation[:, None] @ QUARTER_TURNS).reshape(-1, 3, 3)
+    starts = PoseArrays(start.center[rows], rotations, start.size[rows])
+    history = passes(engine, sampled.take(rows), starts, iterations + (iterations < SETTLED))
+    if iterations >= SETTLED:
+        history.append(history[-1]._replace(at=history[-1].moved))
+    # As in the paper, a network that scores only headings chooses among the starts.
+    deciding = history[-1 if engine.has_insight else 0]
+    return history, deciding.verdict.merit.reshape(-1, ROTATIONS).argmax(axis=1)

@@ -3,7 +3,7 @@
 Run it after any change to the default network or its tokens. It needs the `dev` extra.
 """
 
-from collections.abc import Callable
+import json
 from pathlib import Path
 
 import numpy as np
@@ -19,50 +19,32 @@ from sparc_core.cad.builtin import BuiltinLibrary
 from sparc_core.cad.surface import surface_of
 from sparc_core.datasets.frame import DepthMap
 from sparc_core.geometry import Camera
-from sparc_core.model.compiled import batch_inputs, graph_weights, look_inputs
-from sparc_core.model.inputs import Batch, FrameMaps, Shapes
+from sparc_core.model.batch import Batch, Shapes, Tensors
+from sparc_core.model.compiled import WEIGHT_SHAPES
+from sparc_core.model.engine import StepName
+from sparc_core.model.inputs import Arrays, FrameMaps
 from sparc_core.model.object_net import ObjectNet
-from sparc_core.model.poses import Poses
-from sparc_core.model.refinement import Engine
+from sparc_core.model.steps import STEPS, TorchEngine
 
-Inputs = dict[str, Tensor]
-Step = Callable[[Engine, Inputs], tuple[Tensor, ...]]
 # PyTorch spells it in three steps, and the tokens are full of it.
 _SOFTSIGN = pattern.RewriteRule(lambda op, x: x / (op.Abs(x) + 1), lambda op, x: op.Softsign(x))
-
-
-def _batch(given: Inputs) -> Batch:
-    shapes = Shapes(*(given[f"shapes.{name}"] for name in Shapes._fields))
-    return Batch(given["maps"], shapes, *(given[name] for name in Batch._fields[2:]))
-
-
-def _begin(engine: Engine, given: Inputs) -> tuple[Tensor, ...]:
-    samples, start = engine.begin(_batch(given))
-    return samples, *start
-
-
-def _look(engine: Engine, given: Inputs) -> tuple[Tensor, ...]:
-    poses = Poses(*(given[name] for name in Poses._fields))
-    _, tokens, (update, score, insight) = engine.look(_batch(given), given["samples"], poses)
-    assert insight
-    return *tokens, *update, score, *insight
 
 
 class _Flat(torch.nn.Module):
     """A step, from and to plain tensors."""
 
-    def __init__(self, net: ObjectNet, step: Step, names: list[str]) -> None:
+    def __init__(self, net: ObjectNet, step: StepName, names: list[str]) -> None:
         super().__init__()
         self.net, self._step, self._names = net, step, names
 
     def forward(self, *tensors: Tensor) -> tuple[Tensor, ...]:
-        return self._step(Engine(self.net), dict(zip(self._names, tensors, strict=True)))
+        return STEPS[self._step](self.net, dict(zip(self._names, tensors, strict=True)))
 
 
-def _traced(net: ObjectNet, step: Step, example: Inputs, weights: Inputs) -> ir.Model:
+def _traced(net: ObjectNet, step: StepName, example: Arrays, weights: Tensors) -> ir.Model:
     program = torch.onnx.export(
         _Flat(net, step, list(example)).eval(),
-        tuple(example.values()),
+        tuple(map(torch.from_numpy, example.values())),
         input_names=list(example),
         dynamic_shapes=(({0: torch.export.Dim.DYNAMIC},) * len(example),),
         optimize=False,
@@ -95,12 +77,18 @@ def _example_batch(size: tuple[int, int]) -> Batch:
 
 def write_graphs(folder: Path) -> None:
     net = ObjectNet()
-    batch, weights = _example_batch(net.config.image_size), graph_weights(net)
-    for name, step, example in (
-        ("begin", _begin, batch_inputs(batch)),
-        ("look", _look, look_inputs(batch, *Engine(net).begin(batch))),
-    ):
-        ir.save(_traced(net, step, example, weights[name]), folder / f"{name}.onnx")
+    inputs, jitter = _example_batch(net.config.image_size).as_inputs(), np.zeros((5, 3), np.float32)
+    sampled, start = TorchEngine(net).begin(inputs, jitter)
+    examples: dict[StepName, Arrays] = {
+        "begin": inputs.named | {"jitter": jitter},
+        "look": sampled.named | start._asdict(),
+    }
+    later = net.state_dict()
+    weights = {"begin": {"typical_sizes": later.pop("typical_sizes")}, "look": later}
+    for step, example in examples.items():
+        ir.save(_traced(net, step, example, weights[step]), folder / f"{step}.onnx")
+    shapes = {step: {name: w.shape for name, w in each.items()} for step, each in weights.items()}
+    (folder / WEIGHT_SHAPES).write_text(json.dumps(shapes) + "\n")
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ def load_decoder(path: Path) -> Decoder:
     def build(fields: Mapping[str, str]) -> Decoder:
         return Decoder(msgspec.json.decode(fields["sizes"], type=DepthConfig))
 
-    return read_weights(path, _FORMAT, "weights from `sparc train-depth`", build)
+    return read_weights(path, _FORMAT, "weights from `sparc train-depth`").loaded_into(build)
 
 
 class BuiltinDepth:

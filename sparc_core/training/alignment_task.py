@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sparc_core.model.network import AlignmentNet
-from sparc_core.model.refinement import Engine, passes
+from sparc_core.model.network import AlignmentNet, Guess
+from sparc_core.model.poses import Poses
 from sparc_core.model.weights import save_net
 from sparc_core.training.examples import Dice, Examples, ExampleSet
 from sparc_core.training.recipes import RECIPES
@@ -44,10 +44,13 @@ class AlignmentTask(Task):
     ) -> Iterator[dict[str, Tensor]]:
         (examples, dice), net, recipe = batch, self.network, self._recipe
         samples = net.sample(examples.batch, dice.uniform[:, :3])
-        starts = recipe.starts(net, samples, examples, dice)
+        poses = recipe.starts(net, samples, examples, dice)
         mean: dict[str, Tensor] = defaultdict(lambda: samples.new_zeros(()))
-        for step in passes(Engine(net, network), examples.batch, samples, starts, PASSES):
-            losses = recipe.losses(step, examples, dice)
+        for _ in range(PASSES):
+            tokens = net.tokenise(examples.batch, samples, poses)
+            output = network(tokens, poses)
+            losses = recipe.losses(Guess(poses, tokens, output), examples, dice)
+            poses = Poses(*(part.detach() for part in output.update.applied_to(poses)))
             if recipe.update_each_pass:
                 yield losses
             else:

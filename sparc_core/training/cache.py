@@ -18,7 +18,8 @@ from sparc_core.errors import InputError
 from sparc_core.geometry import Array, Camera
 from sparc_core.geometry.depth import resample
 from sparc_core.geometry.layout import Layout, estimate_layout
-from sparc_core.model.inputs import SOURCES, Shapes
+from sparc_core.model.batch import Shapes
+from sparc_core.model.inputs import SOURCES
 from sparc_core.records import PosedObject
 
 OBJECT = np.dtype(

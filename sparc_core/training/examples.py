@@ -13,7 +13,8 @@ from sparc_core.cad.surface import GRID
 from sparc_core.datasets.frame import DepthMap
 from sparc_core.geometry import Array
 from sparc_core.geometry.layout import Layout
-from sparc_core.model.inputs import Batch, FrameMaps, Shapes
+from sparc_core.model.batch import Batch, Shapes
+from sparc_core.model.inputs import FrameMaps
 from sparc_core.model.poses import Poses
 from sparc_core.training.cache import Cache
 

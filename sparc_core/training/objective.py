@@ -8,11 +8,12 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 
 from sparc_core.evaluation.errors import MATCH_LIMITS
 from sparc_core.geometry import Symmetry
+from sparc_core.model.engine import ROTATIONS
 from sparc_core.model.inputs import SOURCES
-from sparc_core.model.network import ROTATIONS, AlignmentNet
+from sparc_core.model.network import AlignmentNet, Guess
 from sparc_core.model.object_tokens import dot
 from sparc_core.model.poses import Poses, small_turn, turn_about
-from sparc_core.model.refinement import Pass, turned_by_quarters
+from sparc_core.model.refinement import QUARTER_TURNS
 from sparc_core.training.errors import nearest_copy, pose_errors
 from sparc_core.training.examples import Dice, Examples, shape_distance
 
@@ -23,7 +24,8 @@ def training_starts(net: AlignmentNet, samples: Tensor, examples: Examples, dice
     _, angle = nearest_copy(usual, truth, torch.full_like(examples.fold, ROTATIONS))
     right = (-angle / (math.pi / 2)).round().long()
     wrong = torch.where(uniform[:, 4] < 0.4, 0, (uniform[:, 5] * ROTATIONS).long())
-    usual = turned_by_quarters(usual, (right + wrong) % ROTATIONS)
+    turn = uniform.new_tensor(QUARTER_TURNS)[(right + wrong) % ROTATIONS]
+    usual = usual._replace(rotation=usual.rotation @ turn)
     amount = 0.1 + 0.9 * uniform[:, 6:7]
     rough = Poses(
         truth.center + amount * 0.22 * normal[:, :3],
@@ -42,7 +44,7 @@ def _robust(error: Tensor, knee: float) -> Tensor:
     return (error + knee).sqrt() - math.sqrt(knee)
 
 
-def losses(step: Pass, examples: Examples, dice: Dice) -> dict[str, Tensor]:
+def losses(step: Guess, examples: Examples, dice: Dice) -> dict[str, Tensor]:
     poses, update, insight = step.poses, step.output.update, step.output.insight
     assert insight
     batch, fold = examples.batch, examples.fold
@@ -87,7 +89,7 @@ def _laplace(error: Tensor, log_spread: Tensor) -> Tensor:
     return error * (-log_spread).exp() + log_spread
 
 
-def _token_losses(step: Pass, examples: Examples, target: Poses) -> dict[str, Tensor]:
+def _token_losses(step: Guess, examples: Examples, target: Poses) -> dict[str, Tensor]:
     """A label at every token teaches far faster than one pose for each example."""
     points, insight, batch = step.tokens.image_points, step.output.insight, examples.batch
     assert insight

@@ -8,10 +8,9 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 from sparc_core.geometry import Array
-from sparc_core.model.network import AlignmentNet
+from sparc_core.model.network import AlignmentNet, Guess
 from sparc_core.model.paper_net import PaperNet, xyzw_of
 from sparc_core.model.poses import Poses, turn_about
-from sparc_core.model.refinement import Pass
 from sparc_core.training.errors import nearest_copy, pose_errors
 from sparc_core.training.examples import Dice, Examples
 
@@ -53,7 +52,7 @@ def training_starts(net: AlignmentNet, samples: Tensor, examples: Examples, dice
     return Poses(center, rotation, torch.lerp(least, greatest, draws[:, 3:6]))
 
 
-def losses(step: Pass, examples: Examples, dice: Dice) -> dict[str, Tensor]:
+def losses(step: Guess, examples: Examples, dice: Dice) -> dict[str, Tensor]:
     poses, update, classified = step.poses, step.output.update, is_classified(dice)
     target, _ = nearest_copy(poses, examples.truth, examples.fold)
     in_bin = pose_errors(poses, examples)[:, 1] <= AZIMUTH_BIN / 2

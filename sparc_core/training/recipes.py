@@ -7,9 +7,8 @@ import torch
 from torch import Tensor
 
 from sparc_core.geometry import Array
-from sparc_core.model.network import AlignmentNet
+from sparc_core.model.network import AlignmentNet, Guess
 from sparc_core.model.poses import Poses
-from sparc_core.model.refinement import Pass
 from sparc_core.training import objective, paper_objective
 from sparc_core.training.examples import Augmentation, Dice, Examples
 from sparc_core.training.settings import LoopSettings
@@ -22,7 +21,7 @@ class Recipe:
     faults: Augmentation
     optimizers: Callable[[AlignmentNet, float], list[torch.optim.Optimizer]]
     starts: Callable[[AlignmentNet, Tensor, Examples, Dice], Poses]
-    losses: Callable[[Pass, Examples, Dice], dict[str, Tensor]]
+    losses: Callable[[Guess, Examples, Dice], dict[str, Tensor]]
     update_each_pass: bool
     learn_priors: Callable[[AlignmentNet, Array], None] = lambda net, objects: None
 

@@ -8,9 +8,13 @@ from scipy.special import log_expit
 
 from sparc_core.evaluation.errors import MATCH_LIMITS
 from sparc_core.geometry import Array
-from sparc_core.model.inputs import SOURCES, Batch
-from sparc_core.model.network import ROTATIONS, AlignmentNet
-from sparc_core.model.refinement import Engine, search
+from sparc_core.model.batch import Batch
+from sparc_core.model.engine import ROTATIONS
+from sparc_core.model.inputs import SOURCES
+from sparc_core.model.network import AlignmentNet
+from sparc_core.model.poses import Poses
+from sparc_core.model.refinement import search
+from sparc_core.model.steps import TorchEngine
 from sparc_core.training.errors import pose_errors
 from sparc_core.training.examples import Augmentation, ExampleSet
 from sparc_core.training.task import Validation
@@ -23,20 +27,19 @@ AS_IN_USE = Augmentation(box_error=0.06, other_model=0.5, mirror=False, size_spr
 
 def validate(net: AlignmentNet, held_back: ExampleSet) -> Validation:
     """Also calibrates the network's score, given enough examples."""
-    rng, device = np.random.default_rng(0), next(net.parameters()).device
+    rng, engine = np.random.default_rng(0), TorchEngine(net)
     rows = rng.permutation(len(held_back.objects))[:MOST_EXAMPLES]
     errors, sources, scores, pictures = [], [], [], dict[str, Array]()
     for chunk in np.array_split(rows, -(-len(rows) // CHUNK)):
         examples = held_back.examples(chunk, rng, AS_IN_USE)
-        history, best = search(Engine(net), examples.batch.to(device), iterations=3)
-        winners = ROTATIONS * torch.arange(len(best), device=device) + best
-        errors.append(pose_errors(history[-1].poses.take(winners).to("cpu"), examples))
+        history, best = search(engine, examples.batch.as_inputs(), iterations=3)
+        winners = ROTATIONS * np.arange(len(best)) + best
+        (poses, cad_points), verdict, _ = history[-1]
+        errors.append(pose_errors(Poses(*map(torch.from_numpy, poses)).take(winners), examples))
         sources.append(examples.batch.source)
-        scores.append(history[-1].output.score[winners].cpu())
+        scores.append(verdict.score[winners])
         if not pictures:
-            pictures["overlays"] = _overlays(
-                examples.batch, history[-1].tokens.cad_points[winners].cpu()
-            )
+            pictures["overlays"] = _overlays(examples.batch, cad_points[winners])
     error, source = torch.cat(errors), torch.cat(sources)
     passed = {
         "accuracy": (error <= torch.tensor(MATCH_LIMITS)).all(1),
@@ -44,7 +47,7 @@ def validate(net: AlignmentNet, held_back: ExampleSet) -> Validation:
         "centre within 20 cm": error[:, 0] <= MATCH_LIMITS.translation,
     }
     if net.has_insight and len(rows) >= LEAST_TO_CALIBRATE:
-        net.calibration.copy_(_platt_scaling(torch.cat(scores), passed["accuracy"]))
+        net.calibration.copy_(_platt_scaling(np.concatenate(scores), passed["accuracy"].numpy()))
     figures = {
         f"{name} ({SOURCES[kind]} depth)": round(
             100 * hits[source == kind].float().mean().item(), 1
@@ -55,8 +58,8 @@ def validate(net: AlignmentNet, held_back: ExampleSet) -> Validation:
     return Validation(figures, pictures)
 
 
-def _platt_scaling(scores: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
-    logits, signs = scores.double().numpy(), 2.0 * right.numpy() - 1
+def _platt_scaling(scores: Array, right: Array) -> torch.Tensor:
+    logits, signs = scores.astype(float), 2.0 * right - 1
 
     def cost(line: Array) -> float:
         # The last term keeps it sane where nearly all are right, or nearly all wrong.
@@ -65,10 +68,10 @@ def _platt_scaling(scores: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
     return torch.from_numpy(minimize(cost, (1, 0)).x)
 
 
-def _overlays(batch: Batch, cad_points: torch.Tensor) -> Array:
+def _overlays(batch: Batch, cad_points: Array) -> Array:
     """The aligned models' points on each frame's normals."""
-    tiles = []
-    for frame, pixels in zip(batch.frame[:PICTURES], batch.project(cad_points), strict=False):
+    tiles, projected = [], batch.project(torch.from_numpy(cad_points).mT)
+    for frame, pixels in zip(batch.frame[:PICTURES], projected, strict=False):
         tile = (batch.maps[frame, ..., 1:4] * 90 + 110).byte().numpy().copy()
         for x, y in pixels.T.clamp(-9999, 9999).int().tolist():
             cv2.circle(tile, (x, y), 1, (255, 220, 0), -1)

@@ -12,11 +12,14 @@ import torch
 from sparc_core.alignment.pipeline import Pipeline
 from sparc_core.cad.builtin import BuiltinLibrary
 from sparc_core.cad.surface import surface_of
-from sparc_core.model import compiled
-from sparc_core.model.inputs import Batch, FrameMaps, Shapes
+from sparc_core.model.batch import Batch, Shapes
+from sparc_core.model.compiled import CompiledEngine
+from sparc_core.model.engine import PoseArrays
+from sparc_core.model.inputs import FrameMaps
 from sparc_core.model.object_net import ObjectNet
-from sparc_core.model.poses import Poses, small_turn
-from sparc_core.model.refinement import Engine
+from sparc_core.model.poses import small_turn
+from sparc_core.model.steps import TorchEngine
+from sparc_core.model.weights import load_engine, save_net
 from tests.commands import ROOM_BOXES, ROOM_FRAMES
 
 
@@ -27,6 +30,7 @@ def net():
     net = ObjectNet()
     torch.nn.init.normal_(net.head.weight, std=0.05)
     net.typical_sizes *= 1.1
+    net.calibration += 0.3
     return net.eval()
 
 
@@ -45,25 +49,36 @@ def assert_agree(found, expected):
     for ours, theirs in zip(found, expected, strict=True):
         assert ours.shape == theirs.shape
         # A point on the very border of a pixel or a cell may fall on either side.
-        assert torch.isclose(ours, theirs, atol=2e-3, rtol=1e-3).float().mean() > 0.995
+        assert np.isclose(ours, theirs, atol=2e-3, rtol=1e-3).mean() > 0.995
 
 
 @pytest.mark.parametrize("count", [1, 2, 5, 40])
-@torch.inference_mode()
-def test_the_graphs_answer_as_the_code_does(net, count):
-    batch = random_batch(np.random.default_rng(count), count, net.config.image_size)
-    fast, plain = compiled.CompiledEngine(net), Engine(net)
-    samples, start = plain.begin(batch)
-    found_samples, found_start = fast.begin(batch)
-    assert_agree([found_samples, *found_start], [samples, *start])
-    noise = torch.randn(3, count, 3, generator=torch.Generator().manual_seed(count))
+def test_the_graphs_answer_as_the_code_does(net, count, tmp_path):
+    rng = np.random.default_rng(count)
+    inputs = random_batch(rng, count, net.config.image_size).as_inputs()
+    save_net(net, tmp_path / "net.safetensors", {})
+    fast, plain = load_engine(tmp_path / "net.safetensors", "cpu"), TorchEngine(net)
+    assert isinstance(fast, CompiledEngine)
+    jitter = rng.random((count, 3), np.float32)
+    sampled, start = plain.begin(inputs, jitter)
+    found, found_start = fast.begin(inputs, jitter)
+    assert_agree([found.rows["samples"], *found_start], [sampled.rows["samples"], *start])
+    noise = rng.standard_normal((3, count, 3), np.float32)
     for shift, turn, growth in (0.05 * noise, noise):  # some end behind the camera, or far outside
-        poses = Poses(start.center + shift, small_turn(turn), start.size * growth.exp())
-        found, expected = (engine.look(batch, samples, poses) for engine in (fast, plain))
-        assert_agree(found.tokens, expected.tokens)
-        assert_agree(found.output.update, expected.output.update)
-        assert_agree(found.output.insight, expected.output.insight)
-        assert_agree([found.output.score], [expected.output.score])
+        rotation = small_turn(torch.from_numpy(turn)).numpy()
+        poses = PoseArrays(start.center + shift, rotation, start.size * np.exp(growth))
+        given = sampled.named | poses._asdict()
+        assert_agree(fast.run("look", given), plain.run("look", given))
+
+
+def test_aligning_on_a_cpu_does_not_wait_for_pytorch(tmp_path):
+    command = ["align", ROOM_FRAMES, "--boxes", ROOM_BOXES, "-o", "a.json", "--scene", "--shape"]
+    python = [sys.executable, "-X", "importtime", "-m", "sparc_core"]
+    done = subprocess.run(
+        [*python, *command, "--device", "cpu"], cwd=tmp_path, capture_output=True, check=True
+    )
+    imported = set(done.stderr.decode().split())
+    assert "onnxruntime" in imported and "torch" not in imported
 
 
 def test_aligning_leaves_no_telemetry_behind(tmp_path):

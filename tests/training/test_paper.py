@@ -9,6 +9,7 @@ import torch
 from scipy.spatial.transform import Rotation
 
 from sparc_core.geometry import rotation_error
+from sparc_core.model.batch import Batch
 from sparc_core.model.paper_net import PaperNet, PaperNetConfig
 from sparc_core.model.poses import Poses, turn_about
 from sparc_core.training import paper_objective
@@ -39,9 +40,10 @@ def spans(values, low, high):
 
 
 def test_the_published_size(drawn):
-    net, batch = PaperNet(), drawn[2].batch.take(torch.arange(1))
+    first = drawn[2].batch.as_inputs().take([0]).named
+    net, batch = PaperNet(), Batch.from_named({k: torch.from_numpy(v) for k, v in first.items()})
     assert sum(p.numel() for p in net.parameters()) == pytest.approx(7.0e6, rel=0.05)
-    samples = net.sample(batch)
+    samples = net.sample(batch, torch.zeros(1, 3))
     tokens = net.tokenise(batch, samples, net.start(batch, samples))
     assert tokens.features.shape == (1, 10, 10_055) == (1, 10, net.token_count)
 
