@@ -220,7 +220,7 @@ def usable_box(frame: Frame, detection: Detection, maps: FrameMaps) -> Array | N
 
 
 def step_of(label: str, belief: Belief, shape: Shape = ()) -> Step:
-    known = belief.image_points[belief.image_points[:, 2] > 0]
+    known = belief.image_points.compress(belief.image_points[:, 2] > 0, axis=0)
     return Step(label, belief.pose, belief.score, shape, known, belief.cad_points)
 
 

@@ -28,9 +28,10 @@ class Shapes(NamedTuple):
 
     def closest(self, shape: Tensor, unit_points: Tensor) -> Tensor:
         """For (B, 3, N) points, the (B, 6, N) samples nearest to them on each row's shape."""
-        x, y, z = (unit_points * GRID + GRID / 2).long().clamp_(0, GRID - 1).unbind(1)
+        cells = (unit_points * GRID + GRID / 2).long().clamp_(0, GRID - 1)
         first = shape[:, None]
-        sample = self.nearest.take(((first * GRID + x) * GRID + y) * GRID + z)
+        cell = first * GRID**3 + (cells * cells.new_tensor([[GRID**2], [GRID], [1]])).sum(1)
+        sample = torch.embedding(self.nearest.view(-1, 1), cell)[..., 0]
         return torch.embedding(self.samples.view(-1, 6), first * SURFACE_POINTS + sample).mT
 
 
@@ -83,10 +84,9 @@ class Batch(NamedTuple):
 
     def placed(self, poses: Poses, count: int) -> tuple[Tensor, Tensor]:
         """The first (B, 6, N) samples of each row's model, and their points at its pose."""
-        surface, size = self.shapes.samples[self.shape, :count].mT, poses.size[..., None]
-        return surface, torch.baddbmm(
-            poses.center[..., None], poses.rotation, surface[:, :3] * size
-        )
+        surface = self.shapes.samples[:, :count].index_select(0, self.shape).mT
+        scaled = poses.rotation * poses.size[:, None]
+        return surface, torch.baddbmm(poses.center[..., None], scaled, surface[:, :3])
 
     def project(self, points: Tensor) -> Tensor:
         return torch.addcmul(
@@ -99,7 +99,7 @@ class Batch(NamedTuple):
     def read(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         """The (B, C, N) values of the maps at the nearest pixels, and those pixels' centres."""
         _, height, width, channels = self.maps.shape
-        cells = torch.minimum(pixels.nan_to_num().clamp_(0).floor_(), self.extent - 1)
-        column, row = cells.long().unbind(1)
-        index = (self.frame[:, None] * height + row) * width + column
+        cells = torch.minimum(pixels.where(pixels > 0, 0).floor_(), self.extent - 1)  # NaN too
+        offsets = (cells.long() * self.frame.new_tensor([[1], [width]])).sum(1)
+        index = self.frame[:, None] * (height * width) + offsets
         return torch.embedding(self.maps.view(-1, channels), index).mT, cells + 0.5

@@ -89,4 +89,4 @@ def scatter(count: int) -> Tensor:
 def spread_over(box: Tensor, pattern: Tensor, jitter: Tensor | None = None) -> Tensor:
     """A pattern of the unit square, as (B, 2, N) pixels of each (2, 2) box."""
     shares = pattern if jitter is None else (pattern + jitter[:, :2, None]) % 1
-    return torch.lerp(box[..., :1], box[..., 1:], shares)
+    return torch.addcmul(box[..., :1], box[..., 1:] - box[..., :1], shares)

@@ -7,7 +7,7 @@ from sparc_core.cad.categories import CATEGORIES, TYPICAL_SIZES
 from sparc_core.model import object_tokens as tokens_
 from sparc_core.model.batch import Batch
 from sparc_core.model.network import AlignmentNet, Insight, Output, Tokens, scatter, spread_over
-from sparc_core.model.poses import Poses, Update, small_turn
+from sparc_core.model.poses import Poses, Update, crossing, small_turn
 from sparc_core.model.sizes import ObjectNetConfig
 
 DEPTH_WITHOUT_DATA = 2.5
@@ -54,8 +54,8 @@ def _quantile(values: Tensor, counted: Tensor, share: float, otherwise: Tensor) 
 
 def _squared(numbers: Tensor) -> Tensor:
     """Of (B, 2, N) complex numbers, which doubles their angles."""
-    real, imaginary = numbers.unbind(1)
-    return torch.stack([real * real - imaginary * imaginary, 2 * real * imaginary], 1)
+    real, imaginary = numbers.split(1, dim=1)
+    return torch.cat([real * real - imaginary * imaginary, 2 * real * imaginary], 1)
 
 
 class ObjectNet(AlignmentNet):
@@ -101,19 +101,20 @@ class ObjectNet(AlignmentNet):
         depth, known = inside[:, 2], inside[:, 2] > 0
         anywhere = _quantile(depth, known, 0.5, depth.new_tensor(DEPTH_WITHOUT_DATA))
         middle = _quantile(depth, known & (off_center < 0.6), 0.35, anywhere)
-        size = self.typical_sizes[batch.category]
+        size = self.typical_sizes.index_select(0, batch.category)
         center = ray * (middle + 0.2 * size[:, ::2].amin(1, keepdim=True))
 
-        right = tokens_.normalised(torch.linalg.cross(up, ray))
-        back = torch.linalg.cross(right, up)
-        level = torch.stack([back, right], 1) @ inside[:, tokens_.NORMAL]
+        across = crossing(up)
+        right = tokens_.normalised(across @ ray[..., None])
+        back_and_right = torch.cat([-across @ right, right], 2)
+        level = back_and_right.mT @ inside[:, tokens_.NORMAL]
         # Headings count modulo a quarter turn, so all upright faces of a box vote alike.
         near = (-(inside[:, 2] - center[:, 2:]).square() / size.amax(1, keepdim=True)).exp()
         votes = _squared(_squared(level)) * (near * (1.3 - off_center))[:, None]
-        cosine, sine = votes.sum(2).split(1, dim=1)
+        cosine, sine = votes.sum(2, keepdim=True).split(1, dim=1)
         heading = torch.atan2(sine, cosine + 1e-12) / 4
-        back = heading.cos() * back + heading.sin() * right
-        return Poses(center, torch.stack([torch.linalg.cross(up, back), up, back], 2), size)
+        back = back_and_right @ torch.cat([heading.cos(), heading.sin()], 1)
+        return Poses(center, torch.cat([across @ back, up[..., None], back], 2), size)
 
     def tokenise(self, batch: Batch, samples: Tensor, poses: Poses) -> Tokens:
         return tokens_.object_tokens(batch, samples, poses, self.config.cad_points)
@@ -134,7 +135,7 @@ class ObjectNet(AlignmentNet):
             shift = poses.rotation @ ((low + high) * reach / 2)[..., None]
             growth = torch.maximum((high - low) * reach, -0.75 * poses.size)
             update = Update(shift[..., 0], small_turn(0.2 * turn), growth)
-        scale = torch.stack([0.3 * scale[:, 0], 0.9 * scale[:, 1] - 2], 1)
+        scale = torch.cat([0.3 * scale[:, :1], 0.9 * scale[:, 1:] - 2], 1)
         insight = Insight(
             turns, match[:, 0], face_spread - 2, scale, per_token[..., 0], per_token[..., 1:]
         )

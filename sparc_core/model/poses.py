@@ -44,13 +44,18 @@ class Update(NamedTuple):
         return Poses(poses.center + self.shift, poses.rotation @ self.turn, size)
 
 
-# Importing roma for the two turns below would add a second to every start.
+# Importing roma for the turns below would add a second to every start.
 _CROSS = torch.tensor(CROSS, dtype=torch.float32).flatten(1)
+
+
+def crossing(vectors: Tensor) -> Tensor:
+    """(B, 3, 3): for each vector, the matrix that takes its cross product with another."""
+    return (vectors @ _CROSS.to(vectors.device)).view(-1, 3, 3)
 
 
 def small_turn(rotvec: Tensor) -> Tensor:
     """(B, 3, 3) by Cayley's map, which is near the exponential and takes far fewer operations."""
-    cross = (rotvec @ _CROSS.to(rotvec.device)).view(-1, 3, 3)
+    cross = crossing(rotvec)
     shrink = 1 + rotvec.square().sum(1)[:, None, None] / 4
     return torch.baddbmm(cross, cross, cross, alpha=0.5) / shrink + torch.eye(
         3, device=rotvec.device

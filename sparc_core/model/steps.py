@@ -35,7 +35,7 @@ def look(net: AlignmentNet, given: Tensors) -> tuple[Tensor, ...]:
         match, turns, belongs = insight.match, insight.turns, insight.belongs.sigmoid()
         merit = score + turns[:, 0] + match
         spread = insight.face_spread.exp().view(-1, 2, 3)
-        scale = torch.stack([insight.scale[:, 0], insight.scale[:, 1].exp()], 1)
+        scale = torch.cat([insight.scale[:, :1], insight.scale[:, 1:].exp()], 1)
     else:  # the paper's network says only whether the heading is right
         merit = match = score
         turns = torch.constant_pad_nd(score[:, None], (0, ROTATIONS - 1))

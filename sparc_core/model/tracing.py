@@ -12,6 +12,7 @@ import torch
 from onnx_ir.passes import common as tidying
 from onnxscript.optimizer import fold_constants
 from onnxscript.rewriter import pattern, rewrite
+from onnxscript.rewriter.rules.common import collapse_slice_rule
 from torch import Tensor
 
 from sparc_core.assets import ALIGNER_GRAPHS
@@ -61,7 +62,7 @@ def _traced(net: ObjectNet, step: StepName, example: Arrays, weights: Tensors) -
     fold_constants(
         model, should_fold=lambda node: None if absent.isdisjoint(node.inputs) else False
     )
-    rewrite(model, [_SOFTSIGN])
+    rewrite(model, [_SOFTSIGN, collapse_slice_rule])
     tidying.RemoveUnusedNodesPass()(model)
     tidying.ClearMetadataAndDocStringPass()(model)
     return model
