@@ -4,10 +4,15 @@ import numpy as np
 
 from sparc_core.geometry.rotation import Array
 
+_PAIRS_AT_ONCE = 60_000  # which stay in the cache, and for which BLAS starts no threads
+
 
 def nearest(points: Array, samples: Array) -> Array:
     """For each of the (N, D) points, the index of the nearest of the (M, D) samples."""
-    points, samples = points.astype(np.float32, copy=False), samples.astype(np.float32, copy=False)
-    closeness = points @ samples.T
-    closeness -= (samples**2).sum(axis=1) / 2
-    return closeness.argmax(axis=1)
+    # The nearest has the greatest p·s − s·s / 2, which is one product if each point ends in a 1.
+    rows = np.concatenate([points, np.ones((len(points), 1))], axis=1, dtype=np.float32)
+    columns = np.concatenate([samples.T, [(samples**2).sum(axis=1) / -2]], dtype=np.float32)
+    found, step = np.empty(len(points), int), _PAIRS_AT_ONCE // len(samples) + 1
+    for at in range(0, len(points), step):
+        found[at : at + step] = (rows[at : at + step] @ columns).argmax(axis=1)
+    return found
