@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from sparc_core.alignment.bending import Sight
 from sparc_core.alignment.fusion import Evidence, fuse
@@ -102,7 +102,7 @@ class Group:
         for sighting in self.sightings:
             belief = sighting.evidence.belief
             votes[sighting.query.model.id] += (
-                100 * sighting.named + expit(belief.match) * belief.score
+                100 * sighting.named + scipy.special.expit(belief.match) * belief.score
             )
         return max((s.query.model for s in self.sightings), key=lambda model: votes[model.id])
 

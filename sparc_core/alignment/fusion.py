@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.spatial.transform import Rotation
-from scipy.special import log_expit
+import scipy
 
 from sparc_core.alignment.belief import Belief, pose_between
 from sparc_core.geometry import Array, Pose, Rigid, Symmetry, rotation_error, turn
@@ -63,10 +62,11 @@ def _common_axes(rotations: Array, weights: Array, turns: Sequence[Array]) -> tu
     chosen = int(np.argmax(close @ weights))
     angles, agree = nearest_turn(rotations, rotations[chosen], Symmetry.QUARTER), close[chosen]
     squared = (rotations @ turn(UP, -angles))[agree]
-    axes = Rotation.from_matrix(squared).mean(weights[agree]).as_matrix()
+    axes = scipy.spatial.transform.Rotation.from_matrix(squared).mean(weights[agree]).as_matrix()
     quarters = np.rint(angles / (np.pi / 2)).astype(int)
     votes = [
-        np.roll(log_expit(each.clip(-4, 4)), q) for each, q in zip(turns, quarters, strict=True)
+        np.roll(scipy.special.log_expit(each.clip(-4, 4)), q)
+        for each, q in zip(turns, quarters, strict=True)
     ]
     return axes @ turn(UP, np.argmax((weights * agree) @ votes) * np.pi / 2), agree
 

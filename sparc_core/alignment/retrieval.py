@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import expit
 
 from sparc_core.alignment.belief import Belief
 from sparc_core.alignment.bending import Sight, seen_empty
@@ -53,7 +52,6 @@ class Retriever:
         self, frame: FrameMaps, query: Query, pose: Pose, models: Sequence[CadModel]
     ) -> Ranking:
         queries = [replace(query, model=model) for model in models]
-        fits = expit(
-            [look.match for look in self._runner.look(frame, queries, [pose] * len(models))]
-        )
+        looks = self._runner.look(frame, queries, [pose] * len(models))
+        fits = 1 / (1 + np.exp([-look.match for look in looks]))
         return sorted(zip(models, fits.tolist(), strict=True), key=lambda pair: -pair[1])

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+import scipy
 
 from sparc_core.errors import InputError
-from sparc_core.geometry import Array, Camera, Pose
+from sparc_core.geometry import Array, Camera, Pose, turn
 
 _CLICK_ERROR = 2.0  # pixels
 _DEPTH_ERROR = 0.02  # metres
@@ -29,8 +29,6 @@ class PairFit:
 
 def fit_pairs(pairs: Sequence[PointPair], camera: Camera, start: Pose) -> PairFit:
     """Raises `InputError`, with the reason, where the pairs do not fix a pose."""
-    from scipy.optimize import least_squares  # slow to import, and the window must open quickly
-
     model = np.array([pair.on_model for pair in pairs]).reshape(-1, 3)
     pixels = np.array([pair.pixel for pair in pairs])
     depths = np.array([pair.depth or 0.0 for pair in pairs])
@@ -44,7 +42,7 @@ def fit_pairs(pairs: Sequence[PointPair], camera: Camera, start: Pose) -> PairFi
         raise InputError("The points in the photo lie on one line; add one away from it")
 
     def pose_of(values: Array, rotation: Array) -> Pose:
-        turned = rotation @ Rotation.from_rotvec(values[3:6]).as_matrix()
+        turned = rotation @ turn(values[3:6], 1)
         return Pose.from_rotation(values[:3], turned, start.size * np.exp(values[6:].clip(-3, 3)))
 
     def errors(values: Array, rotation: Array) -> Array:
@@ -60,7 +58,9 @@ def fit_pairs(pairs: Sequence[PointPair], camera: Camera, start: Pose) -> PairFi
     depth = np.median(depths[measured]) if measured.any() else max(start.center[2], 0.5)
     guess = np.concatenate([camera.rays(pixels.mean(axis=0)) * depth, np.zeros(6)])
     rotations = [start.quarter_turned(quarters).rotation for quarters in range(4)]
-    fits = [least_squares(errors, guess, args=(each,), max_nfev=40) for each in rotations]
+    fits = [
+        scipy.optimize.least_squares(errors, guess, args=(each,), max_nfev=40) for each in rotations
+    ]
     best = int(np.argmin([fit.cost for fit in fits]))
     pose = pose_of(fits[best].x, rotations[best])
     points = pose.place(model)

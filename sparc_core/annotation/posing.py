@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.spatial.transform import Rotation
 
 from sparc_core.geometry import Array, Pose, turn
 from sparc_core.geometry.rotation import unit, upright
@@ -62,12 +62,15 @@ def level_axes(up: Array, camera_rotation: Array) -> Array:
 
 def angles(pose: Pose, level: Array) -> Array:
     """Heading, tilt and roll in degrees, measured from the upright rotation `level`."""
-    relative = Rotation.from_matrix(level.T @ pose.rotation)
+    relative = scipy.spatial.transform.Rotation.from_matrix(level.T @ pose.rotation)
     return relative.as_euler("YXZ", degrees=True, suppress_warnings=True)
 
 
 def with_angles(pose: Pose, level: Array, degrees: ArrayLike) -> Pose:
-    rotation = level @ Rotation.from_euler("YXZ", degrees, degrees=True).as_matrix()
+    rotation = (
+        level
+        @ scipy.spatial.transform.Rotation.from_euler("YXZ", degrees, degrees=True).as_matrix()
+    )
     return Pose.from_rotation(pose.center, rotation, pose.size)
 
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
+import scipy
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
-from scipy.ndimage import distance_transform_edt
 
 from sparc_core.cad.library import CadLibrary
 from sparc_core.cad.surface import GRID, cell_of, surface_of
@@ -81,6 +81,6 @@ def _describe(library: CadLibrary, ids: Sequence[str]) -> dict[str, Array]:
         except InputError as error:
             log.warning("left out of retrieval: %s", error)
             continue
-        cells = distance_transform_edt(empty.reshape(GRID, GRID, GRID)).ravel()
+        cells = scipy.ndimage.distance_transform_edt(empty.reshape(GRID, GRID, GRID)).ravel()
         distances[row], sizes[row] = 16 * np.minimum(cells, FARTHEST), model.stored_box.size
     return {"distances": distances, "sizes": sizes}

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from sparc_core.cad.model import CadModel
 from sparc_core.errors import InputError
@@ -27,8 +27,8 @@ class Surface:
     normals: Array  # outward; at a pose they are divided by its size
 
     @cached_property
-    def tree(self) -> KDTree:
-        return KDTree(self.points)
+    def tree(self) -> "scipy.spatial.KDTree":
+        return scipy.spatial.KDTree(self.points)
 
     @cached_property
     def nearest(self) -> Array:

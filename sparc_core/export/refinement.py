@@ -9,8 +9,8 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import scipy
 from PIL import Image
-from scipy.spatial.transform import Rotation, Slerp
 
 from sparc_core.alignment.trace import Step
 from sparc_core.cad.cage import Shape
@@ -126,7 +126,9 @@ class _Painter:
 def _between(start: Step, end: Step, fraction: float) -> Step:
     eased = fraction**2 * (3 - 2 * fraction)
     a, b = start.pose, end.pose
-    rotation = Slerp([0, 1], Rotation.from_matrix([a.rotation, b.rotation]))(eased).as_matrix()
+    rotation = scipy.spatial.transform.Slerp(
+        [0, 1], scipy.spatial.transform.Rotation.from_matrix([a.rotation, b.rotation])
+    )(eased).as_matrix()
     center, size = a.center + eased * (b.center - a.center), a.size * (b.size / a.size) ** eased
     return Step(end.label, Pose.from_rotation(center, rotation, size), end.score, start.shape)
 

@@ -9,8 +9,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-from scipy.spatial import ConvexHull
-from scipy.spatial.distance import pdist
+import scipy
 
 from sparc_core.cad.model import CadModel
 from sparc_core.files import write_atomically
@@ -64,11 +63,15 @@ def _write_png(path: Path, image: Array) -> None:
 def _diameter(vertices: Array) -> float:
     """Of a large hull, only the points farthest from the centre are tried against each other."""
     hull = (
-        vertices[ConvexHull(vertices, qhull_options="QJ").vertices]
+        vertices[scipy.spatial.ConvexHull(vertices, qhull_options="QJ").vertices]
         if len(vertices) > 8
         else vertices
     )
-    return float(pdist(hull[np.argsort(-np.linalg.norm(hull, axis=1))[:_HULL_POINTS]]).max())
+    return float(
+        scipy.spatial.distance.pdist(
+            hull[np.argsort(-np.linalg.norm(hull, axis=1))[:_HULL_POINTS]]
+        ).max()
+    )
 
 
 def _symmetries(symmetry: Symmetry) -> dict[str, Any]:

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.spatial.transform import Rotation
 
 Array = NDArray[Any]
 CROSS = -np.cross(np.eye(3)[:, None], np.eye(3))
@@ -20,7 +19,8 @@ def _quaternion_terms() -> Array:
     return terms.reshape(16, 9)
 
 
-# SciPy's conversions give the same, but each call to them costs several times as much.
+# SciPy's conversions give the same, but each call costs several times as much, and their import
+# would be a quarter of every start.
 _TERMS = _quaternion_terms()
 
 
@@ -42,7 +42,9 @@ def wxyz_from_matrix(matrix: ArrayLike) -> Array:
 
 def turn(axis: ArrayLike, radians: ArrayLike) -> Array:
     """The matrix of a right-handed turn about a unit axis."""
-    return Rotation.from_rotvec(np.asarray(radians, float)[..., None] * axis).as_matrix()
+    vector = np.asarray(radians, float)[..., None] * axis
+    half = np.sqrt((vector * vector).sum(axis=-1, keepdims=True)) / 2
+    return matrix_from_wxyz(np.concatenate([np.cos(half), np.sin(half) * unit(vector)], axis=-1))
 
 
 def unit(vectors: Array) -> Array:

@@ -7,8 +7,7 @@ apart, and gives the relief between the points.
 
 import cv2
 import numpy as np
-from scipy.ndimage import distance_transform_edt
-from scipy.spatial import KDTree
+import scipy
 
 from sparc_core.datasets.frame import DepthMap, Frame
 from sparc_core.geometry import Array
@@ -41,7 +40,7 @@ def complete(points: Array, frame: Frame, estimate: DepthMap | None = None) -> D
     relief = resampled(_log_depth(estimate), camera.width, camera.height).ravel()
     features = np.column_stack([places, colours / _COLOUR_STEP, relief / _LOG_DEPTH_STEP])
     ranks = range(1, min(_NEIGHBOURS, len(pixels)) + 1)
-    distances, near = KDTree(features[at_points]).query(features, ranks)
+    distances, near = scipy.spatial.KDTree(features[at_points]).query(features, ranks)
 
     rises = relief[:, None] - relief[at_points][near]
     terms = np.dstack([np.ones_like(rises), pixels[near] / spacing - places[:, None], rises])
@@ -69,5 +68,5 @@ def _log_depth(estimate: DepthMap | None) -> Array:
     """With each hole filled from its nearest pixel."""
     if estimate is None or not estimate.metres.any():
         return np.zeros((1, 1))
-    _, nearest = distance_transform_edt(estimate.metres <= 0, return_indices=True)
+    _, nearest = scipy.ndimage.distance_transform_edt(estimate.metres <= 0, return_indices=True)
     return np.log(estimate.metres[tuple(nearest)])

@@ -30,7 +30,7 @@ class Automation:
         self.drawn: list[Found] = []  # boxes that are being aligned
         self._redo: tuple[str, Hashable] | None = None
         session.opened.connect(self._reset)
-        session.frame_changed.connect(self.visit)
+        session.frame_drawn.connect(self.visit)
 
     def _reset(self) -> None:
         self.drawn, self._redo = [], None

@@ -24,6 +24,7 @@ class Navigator:
         self._session = session
         self._clear()
         session.opened.connect(self._start)
+        session.frame_drawn.connect(self._read_ahead)
         session.edited.connect(self._reload_edited)
 
     def _clear(self) -> None:
@@ -71,11 +72,6 @@ class Navigator:
             session.show(view)
             if then:
                 then()
-            for offset in (1, -1):
-                ahead = self._beside(frame, offset)
-                if ahead and ahead.name not in self._views:
-                    job = self._loading(ahead)
-                    session.loader.submit(job, self.keep, _ignore, ("ahead", offset), later=True)
 
         session.loader.cancel("frame")
         if frame.name in self._views:
@@ -83,6 +79,13 @@ class Navigator:
         else:
             session.loader.submit(self._loading(frame), arrive, self._fail, key="frame")
             session.changed.emit()
+
+    def _read_ahead(self) -> None:
+        for offset in (1, -1):
+            ahead = self.frame and self._beside(self.frame, offset)
+            if ahead and ahead.name not in self._views:
+                job, key = self._loading(ahead), ("ahead", offset)
+                self._session.loader.submit(job, self.keep, _ignore, key, later=True)
 
     def step(self, offset: int) -> None:
         """To a neighbouring frame; past a scene's end, into the next scene."""

@@ -50,6 +50,7 @@ class Session(QObject):
     opening = Signal()  # the user has asked for another project
     opened = Signal()  # another project
     frame_changed = Signal()  # `view` is another frame, or none
+    frame_drawn = Signal()  # a moment later: work that starts now does not hold up its picture
     edited = Signal(object)  # the `Change` that was made to the project
     changed = Signal()  # anything that is drawn; follows each of the above
     saved = Signal()  # the file, or whether it is up to date
@@ -73,6 +74,9 @@ class Session(QObject):
         # Fires a moment after `changed`, for what can wait until the picture is on the screen.
         self.afterwards = QTimer(self, singleShot=True, interval=40)
         self.changed.connect(lambda: self.afterwards.isActive() or self.afterwards.start())
+        self._frame_is_new = False
+        self.frame_changed.connect(self._await_picture)
+        self.afterwards.timeout.connect(self._after_picture)
         self.is_open = False
         self.look, self.hold, self.tool = Look(), Hold(), Tool.SELECT
         self.dragging = False
@@ -159,6 +163,15 @@ class Session(QObject):
             self._prune_selection()
             self.frame_changed.emit()
         self.changed.emit()
+
+    def _await_picture(self) -> None:
+        self._frame_is_new = True
+        self.afterwards.start()
+
+    def _after_picture(self) -> None:
+        if self._frame_is_new:
+            self._frame_is_new = False
+            self.frame_drawn.emit()
 
     def do(self, change: Change, gesture: Hashable | None = None) -> None:
         """A person's edit, which can be undone."""

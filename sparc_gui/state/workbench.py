@@ -1,6 +1,9 @@
 """The parts of the window's state, put together."""
 
+import importlib
+import sys
 from collections.abc import Callable
+from functools import partial
 
 from sparc_core.annotation.project import State
 from sparc_core.errors import InputError
@@ -14,6 +17,9 @@ from sparc_gui.state.pairs import Pairing
 from sparc_gui.state.playback import Playback
 from sparc_gui.state.session import Session, Tool
 
+# The core imports SciPy's parts on first use. Editing uses this one, and all that it imports.
+_SLOW_MODULE = "scipy.optimize"
+
 
 class Workbench:
     def __init__(self) -> None:
@@ -26,6 +32,12 @@ class Workbench:
         self.pairing = Pairing(session, self.editor)
         self.playback = Playback(session)
         self.comparisons = Comparisons(session)
+        session.frame_drawn.connect(self._import_ahead)
+
+    def _import_ahead(self) -> None:
+        """After the frame's alignment, and before an edit would stall the window for it."""
+        if self.session.view and _SLOW_MODULE not in sys.modules:
+            self.session.thinker.submit(partial(importlib.import_module, _SLOW_MODULE), later=True)
 
     def travel(self, forward: bool) -> None:
         """Redo or undo, and show the object that has changed."""

@@ -32,7 +32,7 @@ class Subject(QObject):
         super().__init__()
         self._session = bench.session
         self.pose: Pose | None = None
-        self.points = np.empty((0, 3), np.float32)  # near it, in its box's axes
+        self.points = np.empty((3, 0), np.float32)  # near it, in its box's axes
         self.revision = 0
         self._id: int | None = None
         self._others: list[Array] = []
@@ -64,10 +64,11 @@ class Subject(QObject):
         session, self.pose = self._session, pose
         views = filter(None, (session.view, session.second))
         clouds = [*self._others, *(view.points for view in views if view.points is not None)]
-        points = np.concatenate([self.points[:0], *clouds])
-        local = (points - pose.center.astype("f4")) @ pose.rotation.astype("f4")
+        points = np.concatenate([self.points.T[:0], *clouds])
+        local = pose.rotation.T.astype("f4") @ points.T  # long rows are several times faster
+        local -= (pose.center @ pose.rotation).astype("f4")[:, None]
         reach = float(pose.size.max()) + 0.5
-        self.points = local.compress(np.einsum("ij,ij->i", local, local) < 1.5 * reach**2, axis=0)
+        self.points = local.compress(np.einsum("ij,ij->j", local, local) < 1.5 * reach**2, axis=1)
         self.revision += 1
 
     def _load_others(self, id: int) -> None:
@@ -169,10 +170,10 @@ class OrthographicView(Canvas):
         width, height = self.width(), self.height()
         points = self._subject.points
         middle = np.array([[width], [height]], "f4") / 2 + self._shift[:, None].astype("f4")
-        x, y = np.floor(self._axes[:2].astype("f4") * self._scale(pose) @ points.T + middle)
-        inside = np.abs(points[:, self._along]) < float(pose.size[self._along]) / 2 + _MARGIN
+        x, y = np.floor(self._axes[:2].astype("f4") * self._scale(pose) @ points + middle)
+        inside = np.abs(points[self._along]) < float(pose.size[self._along]) / 2 + _MARGIN
         inside &= (x >= 0) & (x < width) & (y >= 0) & (y < height)
-        floor = (points[:, 1] < 0.05 - pose.size[1] / 2) & (self.title == "Top")
+        floor = (points[1] < 0.05 - pose.size[1] / 2) & (self.title == "Top")
         cells = y[inside].astype(int) * width + x[inside].astype(int)
         counts = np.bincount(cells, np.where(floor[inside], 0.02, 1), width * height)
         crowded = np.percentile(counts[counts >= 1], 95) if counts.max() >= 1 else 1

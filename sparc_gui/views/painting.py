@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import combinations
 
+import cv2
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, qGray
@@ -24,10 +25,10 @@ INK, SHADOW = QColor(18, 20, 24), QColor(0, 0, 0, 130)
 
 def rgb_image(pixels: Array) -> QImage:
     """A copy, in the format that is quickest to draw."""
-    pixels = np.ascontiguousarray(pixels)
     height, width = pixels.shape[:2]
-    image = QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888)
-    return image.convertToFormat(QImage.Format.Format_RGB32)
+    image = QImage(width, height, QImage.Format.Format_RGB32)
+    cv2.cvtColor(pixels, cv2.COLOR_RGB2BGRA, np.reshape(image.bits(), (height, width, 4)))
+    return image
 
 
 def points(pixels: Array) -> list[QPointF]:

@@ -2,11 +2,13 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from sparc_core.geometry import Camera, Pose, Rigid, Symmetry, rotation_error, turn
 from sparc_core.geometry.depth import depth_normals, depth_points
 from sparc_core.geometry.layout import estimate_layout
+from sparc_core.geometry.neighbours import nearest
 from sparc_core.geometry.raycast import Raycaster
 from sparc_core.geometry.rotation import matrix_from_wxyz, unit, wxyz_from_matrix
 from sparc_core.synthetic.generate import empty_room, look_at
@@ -104,3 +106,17 @@ def test_empty_depth_has_no_floor():
         estimate_layout(np.zeros((60, 80), np.float32), Camera(70, 70, 40, 30, 80, 60)).floor
         is None
     )
+
+
+@given(rngs, st.sampled_from([0, 1e-9, 1, 20]))
+def test_turns_are_scipys(rng, spread):
+    axes, radians = unit(rng.normal(size=(5, 3))), spread * rng.normal(size=5)
+    expected = Rotation.from_rotvec(axes * radians[:, None]).as_matrix()
+    assert_allclose(turn(axes, radians), expected, atol=1e-12)
+
+
+@given(rngs, st.sampled_from([0, 1, 700]), st.sampled_from([3, 6]))
+def test_the_nearest_samples_are_as_near_as_a_trees(rng, count, dimensions):
+    points, samples = rng.normal(size=(count, dimensions)), rng.normal(size=(300, dimensions))
+    distances = np.linalg.norm(points - samples[nearest(points, samples)], axis=1)
+    assert_allclose(distances, KDTree(samples).query(points)[0], atol=1e-4)
