@@ -155,13 +155,9 @@ class Window(QMainWindow):
     @property
     def idle(self) -> bool:
         """Whether everything that was asked for is on show."""
-        timers = (
-            self.bench.session.afterwards,
-            self.views.scene.lag,
-            self.gallery.pause,
-            self.results.pause,
-        )
-        busy = any(worker.busy for worker in self.bench.session.workers)
+        session = self.bench.session
+        timers = self.views.scene.lag, self.gallery.pause, self.results.pause
+        busy = session.afterwards.busy or any(worker.busy for worker in session.workers)
         return not busy and not any(timer.isActive() for timer in timers)
 
     def set_theme(self, theme: Theme) -> None:

@@ -34,7 +34,7 @@ class ObjectList(PaintedList):
         self._errors: dict[int, tuple[SceneObject, Errors | None]] = {}
         self.picked.connect(self._select)
         self.doubleClicked.connect(lambda at: bench.navigator.go_to_object(self.rows[at.row()]))
-        bench.session.afterwards.timeout.connect(self._follow)
+        bench.session.afterwards.calls.append(self._follow)
         bench.session.thinker.busy_changed.connect(lambda: None if self.rows else self._follow())
         bench.session.opened.connect(self._errors.clear)
 

@@ -81,7 +81,7 @@ class ErrorPlot(QWidget):
         super().__init__()
         self._bench = bench
         self._known: dict[Step, Errors] = {}
-        bench.session.afterwards.timeout.connect(self.update)
+        bench.session.afterwards.calls.append(self.repaint)
         self.setFixedSize(270, _HEIGHT)
         self.setToolTip("Errors against the ground truth. The dashed line is 20 cm, 20° and 20%.")
 

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
 from sparc_core.alignment.pipeline import Pipeline
 from sparc_core.alignment.trace import Hold
@@ -19,6 +19,7 @@ from sparc_core.errors import InputError
 from sparc_core.geometry import Pose
 from sparc_core.options import DataOptions
 from sparc_core.records import PosedObject
+from sparc_gui.state.afterwards import Afterwards
 from sparc_gui.state.frames import FrameView
 from sparc_gui.state.look import Look
 from sparc_gui.state.meshes import MeshStore
@@ -71,12 +72,10 @@ class Session(QObject):
         self.workers = (self.loader, self.thinker, self.chores, self.writer)
         for worker in self.workers:
             worker.failed.connect(self.report)
-        # Fires a moment after `changed`, for what can wait until the picture is on the screen.
-        self.afterwards = QTimer(self, singleShot=True, interval=40)
-        self.changed.connect(lambda: self.afterwards.isActive() or self.afterwards.start())
-        self._frame_is_new = False
+        self.afterwards, self._frame_is_new = Afterwards(), False
+        self.changed.connect(self.afterwards.ask)
         self.frame_changed.connect(self._await_picture)
-        self.afterwards.timeout.connect(self._after_picture)
+        self.afterwards.finished.connect(self._after_picture)
         self.is_open = False
         self.look, self.hold, self.tool = Look(), Hold(), Tool.SELECT
         self.dragging = False
@@ -166,7 +165,7 @@ class Session(QObject):
 
     def _await_picture(self) -> None:
         self._frame_is_new = True
-        self.afterwards.start()
+        self.afterwards.restart()
 
     def _after_picture(self) -> None:
         if self._frame_is_new:

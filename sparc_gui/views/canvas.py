@@ -57,7 +57,10 @@ class Canvas(QWidget):
         self.setMinimumSize(120, 110)
         self.setAccessibleName(title or "Photo")
         # A small view follows a moment after the photo, unless the drag is in it.
-        (self.session.afterwards.timeout if title else self.session.changed).connect(self.update)
+        if title:
+            self.session.afterwards.calls.append(self.repaint)
+        else:
+            self.session.changed.connect(self.update)
         self.session.interrupted.connect(self._cancel)
 
     # A subclass says what the view shows, and how it is panned and zoomed.
