@@ -139,6 +139,7 @@ class Session(QObject):
     def shut_down(self) -> None:
         """An export that is under way is finished first."""
         self.close_project()
+        self.afterwards.calls.clear()  # their widgets are about to go
         self.writer.finish()
         for worker in self.workers:
             worker.stop(PATIENCE)
