@@ -20,6 +20,8 @@ from sparc_core.model.sizes import ObjectNetConfig
 WEIGHT_SHAPES = "weights.json"  # beside the graphs
 WeightShapes = dict[StepName, dict[str, tuple[int, ...]]]
 TOKENS_AT_ONCE = 7_700  # so few that they stay in the cache
+# These would move the tokens' long axis from the end, and broadcasts over a short one are slow.
+_HARMFUL_REWRITES = ("TransposeOptimizer", "TransposeOptimizer_CPUExecutionProvider")
 
 
 @cache
@@ -46,7 +48,9 @@ def _session(step: StepName, weights: Arrays, threads: int) -> Any:
     values = [onnxruntime.OrtValue.ortvalue_from_numpy(weights[name]) for name in names]
     options.add_external_initializers(names, values)
     graph = (ALIGNER_GRAPHS / f"{step}.onnx").read_bytes()
-    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(
+        graph, options, ["CPUExecutionProvider"], disabled_optimizers=_HARMFUL_REWRITES
+    )
 
 
 class CompiledEngine(Engine):
