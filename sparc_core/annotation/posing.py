@@ -67,11 +67,8 @@ def angles(pose: Pose, level: Array) -> Array:
 
 
 def with_angles(pose: Pose, level: Array, degrees: ArrayLike) -> Pose:
-    rotation = (
-        level
-        @ scipy.spatial.transform.Rotation.from_euler("YXZ", degrees, degrees=True).as_matrix()
-    )
-    return Pose.from_rotation(pose.center, rotation, pose.size)
+    relative = scipy.spatial.transform.Rotation.from_euler("YXZ", degrees, degrees=True)
+    return Pose.from_rotation(pose.center, level @ relative.as_matrix(), pose.size)
 
 
 def rescaled(pose: Pose, factor: float) -> Pose:

@@ -126,9 +126,8 @@ class _Painter:
 def _between(start: Step, end: Step, fraction: float) -> Step:
     eased = fraction**2 * (3 - 2 * fraction)
     a, b = start.pose, end.pose
-    rotation = scipy.spatial.transform.Slerp(
-        [0, 1], scipy.spatial.transform.Rotation.from_matrix([a.rotation, b.rotation])
-    )(eased).as_matrix()
+    ends = scipy.spatial.transform.Rotation.from_matrix([a.rotation, b.rotation])
+    rotation = scipy.spatial.transform.Slerp([0, 1], ends)(eased).as_matrix()
     center, size = a.center + eased * (b.center - a.center), a.size * (b.size / a.size) ** eased
     return Step(end.label, Pose.from_rotation(center, rotation, size), end.score, start.shape)
 

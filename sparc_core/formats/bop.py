@@ -62,16 +62,10 @@ def _write_png(path: Path, image: Array) -> None:
 
 def _diameter(vertices: Array) -> float:
     """Of a large hull, only the points farthest from the centre are tried against each other."""
-    hull = (
-        vertices[scipy.spatial.ConvexHull(vertices, qhull_options="QJ").vertices]
-        if len(vertices) > 8
-        else vertices
-    )
-    return float(
-        scipy.spatial.distance.pdist(
-            hull[np.argsort(-np.linalg.norm(hull, axis=1))[:_HULL_POINTS]]
-        ).max()
-    )
+    if len(vertices) > 8:
+        vertices = vertices[scipy.spatial.ConvexHull(vertices, qhull_options="QJ").vertices]
+    farthest = np.argsort(-np.linalg.norm(vertices, axis=1))[:_HULL_POINTS]
+    return float(scipy.spatial.distance.pdist(vertices[farthest]).max())
 
 
 def _symmetries(symmetry: Symmetry) -> dict[str, Any]:
