@@ -6,7 +6,9 @@ from enum import StrEnum
 from sparc_core.rendering.colors import PALETTE, Color
 
 # The exports' colours, and then four light ones of Paul Tol's that also suit colour-blind eyes.
-OBJECT_COLORS = (*PALETTE, (153, 221, 255), (255, 170, 187), (187, 204, 51), (170, 150, 240))
+_HUES = (*PALETTE, (153, 221, 255), (255, 170, 187), (187, 204, 51), (170, 150, 240))
+# No more hues would stay apart for them, but darker shades do.
+OBJECT_COLORS = (*_HUES, *((r * 3 // 5, g * 3 // 5, b * 3 // 5) for r, g, b in _HUES))
 WHITE = (255, 255, 255)
 COMPARISON_COLORS: tuple[Color, ...] = (
     (255, 60, 190),
