@@ -1,6 +1,5 @@
 """Starting Qt, running the window, and ending."""
 
-import gc
 import logging
 import os
 import signal
@@ -33,19 +32,6 @@ def use_desktop_opengl() -> None:
     QSurfaceFormat.setDefaultFormat(format)
 
 
-def _spare_libraries_from_collection() -> None:
-    """A full garbage collection would walk PyTorch's and VTK's modules, and stall the window."""
-    known = 0
-
-    def before(phase: str, info: dict[str, int]) -> None:
-        nonlocal known
-        if phase == "start" and info["generation"] == 2 and len(sys.modules) > known + 50:
-            known = len(sys.modules)
-            gc.freeze()
-
-    gc.callbacks.append(before)
-
-
 def start_qt() -> QApplication:
     use_desktop_opengl()
     app = QApplication.instance()
@@ -53,7 +39,6 @@ def start_qt() -> QApplication:
         earlier = qInstallMessageHandler(_explain_failure)
         app = QApplication(["sparc-gui"])
         qInstallMessageHandler(earlier)
-        _spare_libraries_from_collection()
     app.setApplicationName("SPARC")
     # Each call into Qt gives up the GIL, and must not wait long to get it back from a worker.
     sys.setswitchinterval(0.0002)

@@ -1,6 +1,5 @@
 """The open project, the frame on show and the selection."""
 
-import gc
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -20,6 +19,7 @@ from sparc_core.geometry import Pose
 from sparc_core.options import DataOptions
 from sparc_core.records import PosedObject
 from sparc_gui.state.afterwards import Afterwards
+from sparc_gui.state.collector import Collector
 from sparc_gui.state.frames import FrameView
 from sparc_gui.state.look import Look
 from sparc_gui.state.meshes import MeshStore
@@ -65,6 +65,7 @@ class Session(QObject):
 
     def __init__(self) -> None:
         super().__init__()
+        self._collector = Collector()
         self.loader = Worker("frames")
         self.thinker = Worker("networks")
         self.chores = Worker("chores")
@@ -120,7 +121,7 @@ class Session(QObject):
         self._reset(workspace.project)
         self.meshes = MeshStore(workspace.pipeline.library, self.loader, self.changed.emit)
         workspace.file.on_saved = lambda: self.loader.post(self.saved.emit)
-        gc.freeze()  # or each full collection would walk a large project, and stall the window
+        self._collector.spare_what_exists()
         self._announce_project()
         for text in workspace.notices:
             self.noticed.emit(Notice(text, failure=False))
@@ -143,6 +144,7 @@ class Session(QObject):
         self.writer.finish()
         for worker in self.workers:
             worker.stop(PATIENCE)
+        self._collector.stop()
 
     def _announce_project(self) -> None:
         for signal in (self.opened, self.frame_changed, self.changed, self.saved):
