@@ -93,7 +93,8 @@ class Driver:
         self.click(box)
         view = box.view()
         row = view.visualRect(view.model().index(box.findText(text), 0))
-        QTest.qWait(QApplication.doubleClickInterval() + 20)  # a quicker release is ignored
+        # Qt ignores a release within that interval, which it measures with a coarse timer.
+        QTest.qWait(QApplication.doubleClickInterval() * 3 // 2)
         QTest.mouseClick(view.viewport(), LEFT, pos=row.center())
         self.settle()
 
