@@ -8,7 +8,8 @@ from functools import cached_property, lru_cache
 from sparc_core.datasets.checks import intrinsics
 from sparc_core.datasets.checks.findings import Findings, check_scene
 from sparc_core.datasets.convention import NOTHING_STATED, Stated
-from sparc_core.datasets.frame import DepthMap, Frame, StoredFrame
+from sparc_core.datasets.frame import DepthMap, StoredFrame
+from sparc_core.datasets.wrapped import WrappedFrame
 from sparc_core.errors import InputError
 from sparc_core.geometry import Array, Camera, Rigid
 from sparc_core.geometry.coarse_view import CoarseView
@@ -51,12 +52,12 @@ def _say_once(message: str) -> None:
     _log.warning(message)
 
 
-class CheckedFrame(Frame):
+class CheckedFrame(WrappedFrame[StoredFrame]):
     """Each member refuses only its own fault: bad poses do not stop the use of the images."""
 
     def __init__(self, stored: StoredFrame, checks: SceneChecks) -> None:
-        self.name, self.scene = stored.name, stored.scene
-        self.stored, self.checks = stored, checks
+        super().__init__(stored)
+        self.checks = checks
 
     @cached_property
     def camera(self) -> Camera:
@@ -73,17 +74,6 @@ class CheckedFrame(Frame):
             return None
         self.checks.refuse(self.checks.findings.pose_fault)
         return self.checks.findings.convention.read(pose)
-
-    def color(self) -> Array:
-        return self.stored.color()
-
-    @property
-    def has_color(self) -> bool:
-        return self.stored.has_color
-
-    @property
-    def has_depth(self) -> bool:
-        return self.stored.has_depth
 
     def depth(self) -> DepthMap | None:
         depth = self.stored.depth()

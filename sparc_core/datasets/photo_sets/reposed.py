@@ -5,33 +5,20 @@ from abc import abstractmethod
 from collections.abc import Sequence
 
 from sparc_core.datasets.frame import Dataset, DepthMap, Frame
-from sparc_core.geometry import Array, Camera
+from sparc_core.datasets.wrapped import WrappedFrame
+from sparc_core.geometry import Camera
 from sparc_core.geometry.image_turn import ImageTurn
 
 
-class ReposedFrame(Frame):
+class ReposedFrame(WrappedFrame[Frame]):
     """A subclass gives the pose and the up direction."""
-
-    def __init__(self, stored: Frame) -> None:
-        self.name, self.scene, self.stored = stored.name, stored.scene, stored
 
     @property
     def camera(self) -> Camera:
         return self.stored.camera
 
-    def color(self) -> Array:
-        return self.stored.color()
-
     def depth(self) -> DepthMap | None:
         return self.stored.depth()
-
-    @property
-    def has_color(self) -> bool:
-        return self.stored.has_color
-
-    @property
-    def has_depth(self) -> bool:
-        return self.stored.has_depth
 
     @property
     def upright_turn(self) -> ImageTurn:
