@@ -1,6 +1,6 @@
 """What a shipped graph is traced from."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,3 +27,5 @@ class GraphSource:
     function: Callable[[Any, dict[str, Tensor]], dict[str, Tensor]] = _forward
     """From the module and the inputs to the outputs, whose names must differ from the inputs'.
     By default the module takes the inputs by name, and returns a named tuple."""
+    quantised: Collection[str] = ()
+    """The weights of the linear layers that multiply in 8-bit integers."""

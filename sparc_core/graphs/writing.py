@@ -10,6 +10,7 @@ from onnxscript.optimizer import fold_constants
 from onnxscript.rewriter import pattern, rewrite
 from onnxscript.rewriter.rules.common import collapse_slice_rule
 
+from sparc_core.graphs.quantising import quantising_rule
 from sparc_core.graphs.source import GraphSource
 
 # PyTorch exports softsign as three operators.
@@ -32,7 +33,7 @@ def write_graph(source: GraphSource, folder: Path) -> None:
     fold_constants(
         model, should_fold=lambda node: None if weights.keys().isdisjoint(node.inputs) else False
     )
-    rewrite(model, [_SOFTSIGN, collapse_slice_rule])
+    rewrite(model, [_SOFTSIGN, collapse_slice_rule, quantising_rule(source.quantised)])
     passes.RemoveUnusedNodesPass()(model)
     passes.ClearMetadataAndDocStringPass()(model)
     ir.save(model, folder / f"{source.name}.onnx")

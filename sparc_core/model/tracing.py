@@ -25,6 +25,7 @@ from sparc_core.model.steps import STEPS, TorchEngine
 from sparc_core.perception import dinov2
 from sparc_core.perception.depth import network as depth_network
 from sparc_core.perception.detection import network as detector_network
+from sparc_core.perception.encoder_config import ENCODERS
 
 
 def _step_source(step: StepName) -> GraphSource:
@@ -32,10 +33,8 @@ def _step_source(step: StepName) -> GraphSource:
     inputs = _example_batch(net.config.image_size).as_inputs()
     jitter = np.zeros((inputs.count, 3), np.float32)
     sampled, start = TorchEngine(net).sample(inputs, jitter)
-    examples = {
-        "sample": inputs.named | {"jitter": jitter},
-        "compare": sampled.named | start._asdict(),
-    }
+    compared = {name: np.asarray(each) for name, each in (sampled.named | start._asdict()).items()}
+    examples = {"sample": inputs.named | {"jitter": jitter}, "compare": compared}
     free_axes = dict.fromkeys(examples[step], (0,))
     return GraphSource(STEP_GRAPHS[step], net, examples[step], free_axes, STEPS[step])
 
@@ -46,14 +45,15 @@ def _example_batch(size: tuple[int, int]) -> Batch:
     frames, library = [FrameMaps.of(wall, size)] * 2, BuiltinLibrary()
     shapes = Shapes.of([surface_of(library.load(cad)) for cad in library.ids("bin")[:3]])
     priors = Priors.of([0] * 5, np.ones((5, 3)), np.ones((5, 3)))
-    return Batch.of(frames, shapes, [0] * 5, [0] * 5, priors, np.tile([0, 0, 1, 1], (5, 1)))
+    boxes = np.tile([0, 0, 1, 1], (5, 1))
+    return Batch.of(frames, shapes, [0] * 5, [0] * 5, priors, boxes, [None] * 5)
 
 
 SOURCES: dict[str, Callable[[], GraphSource]] = {
     "sparc-net-sample": partial(_step_source, "sample"),
     "sparc-net-compare": partial(_step_source, "compare"),
-    "encoder": dinov2.graph_source,
-    "depth-decoder": depth_network.graph_source,
+    **{f"encoder-{size}": partial(dinov2.graph_source, size) for size in ENCODERS},
+    **{f"depth-decoder-{size}": partial(depth_network.graph_source, size) for size in ENCODERS},
     "detector": detector_network.graph_source,
 }
 

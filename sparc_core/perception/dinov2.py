@@ -10,12 +10,14 @@ from torch.nn import functional
 
 from sparc_core.geometry import Array
 from sparc_core.graphs.source import GraphSource
-from sparc_core.perception.encoder_config import GRAPH, PATCH, EncoderConfig
+from sparc_core.perception.encoder_config import ENCODERS, GRAPH, PATCH, EncoderSize
 
 _HEAD_WIDTH = 64  # channels in an attention head, in every size of DINOv2
 _MLP_RATIO = 4
 _NORM_EPSILON = 1e-6
 _IMAGENET_MEAN, _IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+# A few inputs of these layers are hundreds of times the rest, which 8 bits would round to zero.
+_LAYERS_WITH_OUTLIERS = {"small": set(), "base": {"layer.8.fc2", "layer.11.fc2"}}
 
 
 class Encoded(NamedTuple):
@@ -75,12 +77,15 @@ class Dinov2(nn.Module):
         return Encoded(features.unflatten(1, (down, across)))
 
 
-def graph_source() -> GraphSource:
-    config, (down, across) = EncoderConfig(), (3, 5)
+def graph_source(size: EncoderSize) -> GraphSource:
+    config, (down, across) = ENCODERS[size], (3, 5)
     rng = np.random.default_rng(0)
     example: dict[str, Array] = {
         "pixels": rng.integers(256, size=(2, down * PATCH, across * PATCH, 3), dtype=np.uint8),
         "positions": rng.standard_normal((1 + down * across, config.layer_width), np.float32),
     }
     free_axes = {"pixels": (0, 1, 2), "positions": (0,)}
-    return GraphSource(GRAPH, Dinov2(config.layer_width, config.layers), example, free_axes)
+    module = Dinov2(config.layer_width, config.layers)
+    layers = {name for name, each in module.named_modules() if isinstance(each, nn.Linear)}
+    quantised = {f"{name}.weight" for name in layers - _LAYERS_WITH_OUTLIERS[size]}
+    return GraphSource(f"{GRAPH}-{size}", module, example, free_axes, quantised=quantised)

@@ -114,6 +114,4 @@ def _load(
         module = build()
         module.use_bfloat16()
         return TorchRunner(module, device)
-    default = EncoderConfig()
-    has_graph = (config.layers, config.layer_width) == (default.layers, default.layer_width)
-    return load_runner(GRAPH if has_graph else None, weights, build, device)
+    return load_runner(config.graph(GRAPH), weights, build, device)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
@@ -31,6 +31,13 @@ class EncoderConfig:
     def channels(self) -> int:
         return self.layer_width * len(self.layers)
 
+    def graph(self, name: str) -> str | None:
+        """The shipped graph `name` for this encoder, or None if the encoder has other sizes."""
+        for size, known in ENCODERS.items():
+            if (self.layers, self.layer_width) == (known.layers, known.layer_width):
+                return f"{name}-{size}"
+        return None
+
     def patch_grid(self, width: int, height: int) -> tuple[int, int]:
         """Patches across and down, for an image of this size."""
         stretch = math.sqrt(min(max(width / height, 1 / _WIDEST_ASPECT), _WIDEST_ASPECT))
@@ -41,3 +48,11 @@ class EncoderConfig:
         """The (H, W, 3) image, resized to whole patches."""
         across, down = self.patch_grid(image.shape[1], image.shape[0])
         return resampled(image, across * PATCH, down * PATCH)
+
+
+EncoderSize = Literal["small", "base"]
+ENCODERS: dict[EncoderSize, EncoderConfig] = {
+    "small": EncoderConfig(),
+    "base": EncoderConfig("facebook/dinov2-base", layers=(8, 10, 12), layer_width=768),
+}
+"""The encoders that have a shipped graph."""

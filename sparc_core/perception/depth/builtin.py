@@ -36,7 +36,7 @@ class BuiltinDepth:
             return decoder_with(weights)
 
         self._config = weights.sizes(DepthConfig)
-        self._decoder = load_runner(GRAPH, weights.arrays, build, device)
+        self._decoder = load_runner(self._config.graph(GRAPH), weights.arrays, build, device)
         self._encoder = shared_encoder(self._config, device)
 
     def __call__(self, image: Array, camera: Camera) -> DepthMap:

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from sparc_core.geometry import Array, Camera
-from sparc_core.perception.encoder_config import PATCH, EncoderConfig
+from sparc_core.perception.encoder_config import ENCODERS, PATCH, EncoderConfig, EncoderSize
 from sparc_core.perception.pictures import resampled
 from sparc_core.weights_file import Weights, read_weights
 
@@ -17,6 +18,10 @@ GRAPH = "depth-decoder"
 class DepthConfig(EncoderConfig):
     width: int = 128
     """Channels in the decoder's blocks."""
+
+    @classmethod
+    def on(cls, encoder: EncoderSize) -> Self:
+        return cls(**vars(ENCODERS[encoder]))
 
 
 def decoder_inputs(pixels: Array, camera: Camera) -> dict[str, Array]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from sparc_core.datasets.frame import DepthMap, Frame
+from sparc_core.datasets.frame import DepthKind, DepthMap, Frame
 from sparc_core.errors import InputError
 from sparc_core.extras import require
 from sparc_core.geometry import Array, Camera
@@ -15,9 +15,7 @@ from sparc_core.perception.encoder import network_image
 from sparc_core.perception.hub import ModelError, model_folder
 from sparc_core.perception.pictures import shrunk
 
-# The standard deviation of the log of an estimate's scale. A decoder's was measured on synthetic
-# rooms; a hub model's is assumed.
-_DECODER_SCALE_SPREAD, _HUB_SCALE_SPREAD = 0.1, 0.2
+_HUB_SCALE_SPREAD = 0.2  # the standard deviation of the log of an estimate's scale; it is assumed
 _HUB_LONGEST_SIDE = 1536  # DepthPro's input, the largest
 
 
@@ -35,16 +33,19 @@ class Estimator:
     def __call__(self, frame: Frame) -> DepthMap:
         """The network sees the frame upright. The result is turned back to match `frame`."""
         if self._is_decoder:
-            (image, camera), spread = network_image(frame.upright), _DECODER_SCALE_SPREAD
+            image, camera = network_image(frame.upright)
         else:
-            (image, camera), spread = shrunk(frame.upright, _HUB_LONGEST_SIDE), _HUB_SCALE_SPREAD
+            image, camera = shrunk(frame.upright, _HUB_LONGEST_SIDE)
         try:
             with self._lock:
                 cache = EstimateCache(self._path)
                 depth = cache.estimate(image, camera, lambda: self._network(image, camera))
         except InputError as error:
             raise ModelError(str(error)) from error
-        return replace(depth, scale_spread=spread).turned(frame.upright_turn.inverse())
+        # A decoder has judged the scale from the furniture's sizes, so the objects can add nothing.
+        kind: DepthKind = "anchored" if self._is_decoder else "estimate"
+        depth = replace(depth, source=kind, scale_spread=_HUB_SCALE_SPREAD)
+        return depth.turned(frame.upright_turn.inverse())
 
     @cached_property
     def _path(self) -> Path:

@@ -23,7 +23,7 @@ from sparc_core.perception.depth.config import (
     decoder_inputs,
     read_decoder_weights,
 )
-from sparc_core.perception.encoder_config import PATCH
+from sparc_core.perception.encoder_config import PATCH, EncoderSize
 from sparc_core.weights_file import Weights, write_weights
 
 # Stored weights depend on all of these constants.
@@ -136,11 +136,12 @@ def decoder_with(weights: Weights) -> Decoder:
     return weights.loaded_into(lambda _: Decoder(weights.sizes(DepthConfig)))
 
 
-def graph_source() -> GraphSource:
-    config, (count, down, across) = DepthConfig(), (2, 5, 7)
+def graph_source(size: EncoderSize) -> GraphSource:
+    config, (count, down, across) = DepthConfig.on(size), (2, 5, 7)
     rng = np.random.default_rng(0)
     pixels = rng.integers(256, size=(down * PATCH, across * PATCH, 3), dtype=np.uint8)
     one = {"features": rng.standard_normal((down, across, config.channels), np.float32)}
     one |= decoder_inputs(pixels, Camera.centred(100, across * PATCH, down * PATCH))
     example = {name: np.stack([values] * count) for name, values in one.items()}
-    return GraphSource(GRAPH, Decoder(config), example, dict.fromkeys(example, (0, 1, 2)))
+    free_axes = dict.fromkeys(example, (0, 1, 2))
+    return GraphSource(f"{GRAPH}-{size}", Decoder(config), example, free_axes)

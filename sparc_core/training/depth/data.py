@@ -26,6 +26,8 @@ from sparc_core.training.synthetic.pictures import ROOMS_VERSION
 
 log = logging.getLogger(__name__)
 
+CACHE_VERSION = 2  # part of every cache's key: raise it when an example's arrays change
+
 
 class RoomSource:
     """Synthetic rooms, of which there are as many as a run asks for."""
@@ -74,7 +76,8 @@ class DepthData:
     def __init__(
         self, cache: Path, source: RoomSource | ScanSource, sizes: DepthConfig, loop: LoopSettings
     ) -> None:
-        key = (source.key, sizes.encoder, sizes.layers, sizes.layer_width, sizes.patches)
+        encoder = sizes.encoder, sizes.layers, sizes.layer_width, sizes.patches
+        key = CACHE_VERSION, source.key, encoder
         self._folder = cache / cache_name("depth", key)
         self._source, self._sizes, self._loop = source, sizes, loop
 
@@ -104,15 +107,15 @@ class DepthData:
 
 
 def _arrays(example: DepthExample, sizes: DepthConfig) -> dict[str, Array]:
-    """The inputs `pixels`, `colour` and `rays`; and the targets `metres`, `normals` and `up`."""
+    """The inputs `pixels`, `colour` and `rays`, and the targets of `depth_losses`."""
     pixels = sizes.pixels(example.color)
     inputs = decoder_inputs(pixels, example.camera)
     height, width = inputs["colour"].shape[:2]
     truth, output_camera = example.truth, example.camera.resized(width, height)
     assert truth.normals is not None
-    metres, normals = (
-        as_seen_by(values.astype(np.float32), truth.camera, output_camera)
-        for values in (truth.metres, truth.normals)
-    )
-    targets = {"metres": metres, "normals": normals, "up": example.up.astype(np.float32)}
-    return {"pixels": pixels, **inputs, **targets}
+    maps = {"metres": truth.metres, "normals": truth.normals, "furniture": example.furniture}
+    targets = {
+        name: as_seen_by(values.astype(np.float32), truth.camera, output_camera)
+        for name, values in maps.items()
+    }
+    return {"pixels": pixels, **inputs, **targets, "up": example.up.astype(np.float32)}

@@ -24,6 +24,7 @@ class DepthExample:
     camera: Camera
     truth: DepthMap  # with normals
     up: Array  # (3,) in the camera's frame; zero where unknown
+    furniture: Array  # booleans, as large as `truth`: where it is known to show furniture
 
 
 def scanned_example(frame: Frame) -> DepthExample | None:
@@ -36,7 +37,7 @@ def scanned_example(frame: Frame) -> DepthExample | None:
     metres, camera = resample(depth.metres, *size), depth.camera.resized(*size)
     truth = DepthMap(metres, camera, normals=depth_normals(metres, camera))
     up = frame.scene_up @ pose.rotation if pose else np.zeros(3)
-    return DepthExample(frame.color(), frame.camera, truth, up)
+    return DepthExample(frame.color(), frame.camera, truth, up, np.zeros(metres.shape, bool))
 
 
 def synthetic_examples(rng: np.random.Generator, catalogue: Catalogue) -> Iterator[DepthExample]:
@@ -46,4 +47,5 @@ def synthetic_examples(rng: np.random.Generator, catalogue: Catalogue) -> Iterat
         size = (height, width) if rng.random() < PORTRAIT_SHARE else (width, height)
         for picture in room_pictures(catalogue, int(rng.integers(2**63)), 0, size):
             truth = DepthMap(picture.depth, picture.camera, normals=picture.normals)
-            yield DepthExample(picture.color, picture.camera, truth, picture.up)
+            furniture = picture.instances >= 0
+            yield DepthExample(picture.color, picture.camera, truth, picture.up, furniture)

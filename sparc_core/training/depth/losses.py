@@ -11,6 +11,7 @@ from sparc_core.perception.depth.network import Prediction
 
 MIN_DEPTH = 0.01  # metres; keeps the log of an unknown depth finite
 COARSE_STRIDE = 4  # pixels between the samples of the second, coarser gradient loss
+FEW_PIXELS = 100  # added to the divisor of a mean, so that an image with fewer counts for less
 DELTA_RATIO = 1.25  # `delta1` counts depths within this factor of the truth; `delta2`, its square
 ANGLE_LIMITS = (11.25, 22.5, 30)  # degrees
 _MAX_COSINE = 1 - 1e-6  # the gradient of acos is infinite at ±1
@@ -24,6 +25,8 @@ class DepthLossWeights:
     """The likelihood of each pixel's log-depth, once the image's scale error is removed."""
     scale: float = 1.0
     """The image's mean error in log-depth."""
+    furniture: float = 4.0
+    """The error in log-depth on furniture, scale included: that is what alignment depends on."""
     slopes: float = 4.0
     """The error in log-depth's gradient, which sharpens edges and flattens planes."""
     normals: float = 0.6
@@ -46,9 +49,9 @@ def angular_vmf_nll(angle: Tensor, kappa: Tensor) -> Tensor:
 
 
 def depth_losses(
-    predicted: Prediction, metres: Tensor, normals: Tensor, up: Tensor
+    predicted: Prediction, metres: Tensor, normals: Tensor, up: Tensor, furniture: Tensor
 ) -> dict[str, Tensor]:
-    """The targets are (B, H, W), (B, H, W, 3) and (B, 3). Each is zero where it is unknown."""
+    """The targets are (B, H, W), (B, H, W, 3), (B, 3) and (B, H, W); zero where unknown."""
     known, error = metres > 0, predicted.log_depth - metres.clamp(min=MIN_DEPTH).log()
     scale = (error * known).sum((1, 2)) / known.sum((1, 2)).clamp(min=1)
     # A plain likelihood lets the network ignore hard pixels, which are mostly on furniture, by
@@ -60,9 +63,12 @@ def depth_losses(
     normal_nll = angular_vmf_nll(angle, predicted.kappa) * normal_sigma.detach()
     coarse = (..., slice(None, None, COARSE_STRIDE), slice(None, None, COARSE_STRIDE))
     slopes = _slope_error(error, known) + _slope_error(error[coarse], known[coarse])
+    counted = furniture * known
+    on_furniture = (error.abs() * counted).sum((1, 2)) / (counted.sum((1, 2)) + FEW_PIXELS)
     return {
         "depth": WEIGHTS.depth * _mean(depth_nll, known),
         "scale": WEIGHTS.scale * scale.abs().mean(),
+        "furniture": WEIGHTS.furniture * on_furniture.mean(),
         "slopes": WEIGHTS.slopes * slopes,
         "normals": WEIGHTS.normals * _mean(normal_nll, normals.any(3)),
         "up": WEIGHTS.up * _mean((predicted.up - up).norm(dim=1), up.any(1)),

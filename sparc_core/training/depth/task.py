@@ -14,10 +14,9 @@ from sparc_core.geometry import Array
 from sparc_core.perception.depth.network import Decoder, Prediction, save_decoder
 from sparc_core.training.depth.losses import depth_losses, depth_metrics, normal_metrics
 from sparc_core.training.loop.encoded import Batch, EncodedExamples
-from sparc_core.training.loop.optimizers import ADAM_BETAS
+from sparc_core.training.loop.optimizers import muon_and_adamw
 from sparc_core.training.loop.task import Task, Validation
 
-WEIGHT_DECAY = 0.1
 VALIDATION_BATCH_SIZE = 8
 STD_SAMPLE_SIZE = 32  # examples from which each feature channel's standard deviation is measured
 PICTURE_MAX_DEPTH = 6  # metres at the far end of the validation picture's colour scale
@@ -54,12 +53,7 @@ class DepthTask(Task):
         self._channel_std = sample.std((0, 1, 2))
 
     def optimizers(self, learning_rate: float) -> list[torch.optim.Optimizer]:
-        parameters = self.network.parameters()
-        return [
-            torch.optim.AdamW(
-                parameters, learning_rate, ADAM_BETAS, weight_decay=WEIGHT_DECAY, fused=True
-            )
-        ]
+        return muon_and_adamw(self.network, learning_rate, convolutions=True)
 
     def batch(self, rng: np.random.Generator, size: int) -> Batch:
         batch = self._training.draw(rng, size)
@@ -71,7 +65,8 @@ class DepthTask(Task):
 
     def losses(self, network: nn.Module, batch: Batch) -> Iterator[dict[str, Tensor]]:
         predicted = network(batch["features"].float(), batch["colour"], batch["rays"])
-        yield depth_losses(Prediction(*predicted), batch["metres"], batch["normals"], batch["up"])
+        targets = (batch[name] for name in ("metres", "normals", "up", "furniture"))
+        yield depth_losses(Prediction(*predicted), *targets)
 
     def validate(self) -> Validation:
         device, figures = next(self.network.parameters()).device, defaultdict(list)
