@@ -30,7 +30,7 @@ class Weights:
 
     def sizes(self, config: type[Sizes]) -> Sizes:
         """The network's stored configuration."""
-        with _reading(self.path):
+        with reading(self.path):
             return msgspec.json.decode(self.fields["sizes"], type=config)
 
     def loaded_into(self, build: Callable[[Mapping[str, str]], Net]) -> Net:
@@ -38,7 +38,7 @@ class Weights:
         import torch
 
         tensors = {name: torch.from_numpy(array) for name, array in self.arrays.items()}
-        with _reading(self.path):
+        with reading(self.path):
             # Check the shapes first, without memory: a damaged file may state huge sizes.
             with torch.device("meta"):
                 build(self.fields).load_state_dict(tensors, assign=True)
@@ -73,7 +73,7 @@ def read_weights(path: Path, format: str, what: str, newest: int = 1) -> Weights
 
     Versions from 1 to `newest` are read.
     """
-    with _reading(path), safetensors.safe_open(path, "np") as file:
+    with reading(path), safetensors.safe_open(path, "np") as file:
         fields = file.metadata() or {}
         if fields.get("format") != format:
             raise InputError(f"{path}: not {what}")
@@ -86,7 +86,7 @@ def read_weights(path: Path, format: str, what: str, newest: int = 1) -> Weights
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def reading(path: Path) -> Iterator[None]:
     """Turn the errors that a damaged file causes into one line that names it."""
     try:
         yield

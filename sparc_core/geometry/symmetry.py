@@ -1,11 +1,18 @@
 """Symmetry about an object's up axis."""
 
 from enum import IntEnum
+from types import ModuleType
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sparc_core.geometry.rotation import Array
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+Values = TypeVar("Values", Array, "Tensor")
 
 
 class Symmetry(IntEnum):
@@ -17,23 +24,28 @@ class Symmetry(IntEnum):
     ROUND = 36  # the benchmark's stand-in for any angle
 
 
-def nearest_turn(found: Array, truth: Array, fold: ArrayLike) -> Array:
-    """Radians about its +Y that take the rotation `truth` to its copy nearest to `found`."""
+def nearest_turn(found: Values, truth: Values, fold: ArrayLike, xp: ModuleType = np) -> Values:
+    """Radians about its +Y that take the rotation `truth` to its copy nearest to `found`.
+
+    `xp` is the arrays' library: NumPy, or PyTorch for tensors on any device.
+    """
     relative = truth.swapaxes(-1, -2) @ found
-    heading = np.arctan2(
+    heading = xp.arctan2(
         relative[..., 0, 2] - relative[..., 2, 0], relative[..., 0, 0] + relative[..., 2, 2]
     )
-    step = 2 * np.pi / np.asarray(fold)
-    return np.round(heading / step) * step
+    step = 2 * np.pi / xp.asarray(fold)
+    return xp.round(heading / step) * step
 
 
-def rotation_error(found: Array, truth: Array, fold: ArrayLike = Symmetry.NONE) -> Array:
+def rotation_error(
+    found: Values, truth: Values, fold: ArrayLike = Symmetry.NONE, xp: ModuleType = np
+) -> Values:
     """Degrees between rotation matrices, under the symmetry; batched over leading axes."""
     relative = truth.swapaxes(-1, -2) @ found
-    angle = nearest_turn(found, truth, fold)
+    angle = nearest_turn(found, truth, fold, xp)
     trace = (
         relative[..., 1, 1]
-        + np.cos(angle) * (relative[..., 0, 0] + relative[..., 2, 2])
-        + np.sin(angle) * (relative[..., 0, 2] - relative[..., 2, 0])
+        + xp.cos(angle) * (relative[..., 0, 0] + relative[..., 2, 2])
+        + xp.sin(angle) * (relative[..., 0, 2] - relative[..., 2, 0])
     )
-    return np.degrees(np.arccos(np.clip((trace - 1) / 2, -1, 1)))
+    return xp.rad2deg(xp.arccos(xp.clip((trace - 1) / 2, -1, 1)))

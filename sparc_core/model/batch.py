@@ -10,7 +10,14 @@ from torch import Tensor
 from sparc_core.cad.surface import GRID, SURFACE_POINTS, Surface
 from sparc_core.geometry import Array
 from sparc_core.geometry.camera import NEAREST
-from sparc_core.model.inputs import SURFACE, EngineInputs, FrameMaps, box_rows, surface_tables
+from sparc_core.model.inputs import (
+    SURFACE,
+    EngineInputs,
+    FrameMaps,
+    Masks,
+    box_rows,
+    surface_tables,
+)
 from sparc_core.model.poses import Poses
 from sparc_core.model.priors import Priors
 
@@ -54,6 +61,7 @@ class Batch(NamedTuple):
     box: Tensor  # (B, 2, 2): x and y of its low and its high corner, in the maps' pixels
     up: Tensor  # (B, 3) against gravity, in the camera's frame
     floor: Tensor  # (B,) the camera's height above the floor; 0 where unknown
+    mask: Tensor  # (B, rows, columns) over the image: 1 on the object, −1 off it, 0 where unknown
 
     @classmethod
     def of(
@@ -64,8 +72,9 @@ class Batch(NamedTuple):
         shape: Sequence[int],
         priors: Priors,
         boxes: Array,
+        masks: Masks,
     ) -> "Batch":
-        rows = box_rows([frames[index] for index in frame], frame, shape, priors, boxes)
+        rows = box_rows([frames[index] for index in frame], frame, shape, priors, boxes, masks)
         maps = torch.from_numpy(np.stack([each.maps for each in frames]))
         return cls(maps, shapes, **{name: torch.from_numpy(row) for name, row in rows.items()})
 
@@ -104,11 +113,23 @@ class Batch(NamedTuple):
         """Pixels to points at a depth of one."""
         return torch.constant_pad_nd((pixels - self.principal) / self.focal, (0, 0, 0, 1), 1.0)
 
+    def in_mask(self, pixels: Tensor) -> Tensor:
+        """The (B, 1, N) values of each box's mask at its (B, 2, N) pixels."""
+        _, rows, columns = self.mask.shape
+        size = self.focal.new_tensor([[columns], [rows]])
+        _, offsets = _nearest_cells(pixels * (size / self.extent), size)
+        return self.mask.flatten(1).gather(1, offsets)[:, None]
+
     def read(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         """The (B, C, N) values of the maps at the nearest pixels, and those pixels' centres."""
         _, height, width, channels = self.maps.shape
-        # Unlike `clamp`, `where` also replaces NaN.
-        cells = torch.minimum(pixels.where(pixels > 0, 0).floor_(), self.extent - 1)
-        offsets = (cells.long() * self.frame.new_tensor([[1], [width]])).sum(1)
+        cells, offsets = _nearest_cells(pixels, self.extent)
         index = self.frame[:, None] * (height * width) + offsets
         return torch.embedding(self.maps.view(-1, channels), index).mT, cells + 0.5
+
+
+def _nearest_cells(pixels: Tensor, size: Tensor) -> tuple[Tensor, Tensor]:
+    """The (B, 2, N) cells of a grid of (2, 1) columns and rows, and their (B, N) flat indices."""
+    # Unlike `clamp`, `where` also replaces NaN.
+    cells = torch.minimum(pixels.where(pixels > 0, 0).floor_(), size - 1)
+    return cells, torch.addcmul(cells[:, 0], cells[:, 1], size[0]).long()

@@ -1,8 +1,13 @@
-"""The render-and-compare loop, for any runtime. It takes and returns NumPy arrays."""
+"""The render-and-compare loop, for any runtime.
+
+It takes and returns NumPy arrays. In between, a batch stays in the runtime's own arrays, on its
+device, so the loop uses only operations that NumPy and PyTorch share.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from types import ModuleType
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -27,7 +32,7 @@ class PoseArrays(NamedTuple):
 
     def resized(self, size: Array, face_errors: Array) -> "PoseArrays":
         """At another size. Of two opposite faces, the one with the larger error moves more."""
-        low, high = np.moveaxis(np.square(face_errors), -2, 0)
+        low, high = face_errors[..., 0, :] ** 2, face_errors[..., 1, :] ** 2
         shift = (size - self.size) / 2 * (high - low) / (high + low)
         center = self.center + (self.rotation @ shift[..., None])[..., 0]
         return PoseArrays(center, self.rotation, size)
@@ -65,9 +70,13 @@ class Pass(NamedTuple):
     output: PassOutput
     moved: Placement  # after the predicted update
 
-    def keeping_sizes(self, fixed: Array) -> "Pass":
+    def after_update(self) -> "Pass":
+        """At the moved poses. The outputs hold there too, if the poses have converged."""
+        return self._replace(at=self.moved)
+
+    def keeping_sizes(self, fixed: Array, xp: ModuleType) -> "Pass":
         """With an update that leaves the size as it was, in the rows where (B,) `fixed` is true."""
-        size = np.where(fixed[:, None], self.at.poses.size, self.moved.poses.size)
+        size = xp.where(fixed[:, None], self.at.poses.size, self.moved.poses.size)
         poses = self.moved.poses.resized(size, self.output.face_errors)
         return self._replace(moved=self.moved.moved_to(poses))
 
@@ -84,6 +93,7 @@ class Engine(ABC):
     uses_color: bool
     predicts_errors: bool  # and scores the whole pose; the paper's network scores only the heading
     rows_at_once: int  # the largest batch that callers should send
+    xp: ModuleType = np  # the library of the runtime's arrays
 
     def search(self, inputs: EngineInputs, iterations: int, sizes: Array | None = None) -> Search:
         """Refine every box from four starting rotations.
@@ -91,17 +101,17 @@ class Engine(ABC):
         A box whose row of the (B, 3) `sizes` is not zero has that size throughout.
         """
         sampled, start = self.sample(inputs, np.zeros((inputs.count, 3), np.float32))
-        rows = np.arange(inputs.count).repeat(ROTATIONS)
-        rotations = (start.rotation[:, None] @ QUARTER_TURNS).reshape(-1, 3, 3)
+        rows = self.to_device(np.arange(inputs.count).repeat(ROTATIONS))
+        rotations = (start.rotation[:, None] @ self.to_device(QUARTER_TURNS)).reshape(-1, 3, 3)
         size, fixed = start.size[rows], None
         if sizes is not None:
-            fixed = np.asarray(sizes[rows, 0] > 0)
-            size[fixed] = sizes[rows][fixed]
+            given = self.to_device(sizes.astype(np.float32))[rows]
+            size, fixed = self.xp.where(given > 0, given, size), given[:, 0] > 0
         starts = PoseArrays(start.center[rows], rotations, size)
         converged = iterations >= CONVERGED_ITERATIONS
         passes = self._passes(sampled.take(rows), starts, iterations + (not converged), fixed=fixed)
         if converged:
-            passes.append(passes[-1]._replace(at=passes[-1].moved))
+            passes.append(passes[-1].after_update())
         # As in the paper, a network that scores only headings chooses among the starting poses.
         deciding = passes[-1 if self.predicts_errors else 0]
         return Search(passes, deciding.output.ranking.reshape(-1, ROTATIONS).argmax(axis=1))
@@ -120,13 +130,18 @@ class Engine(ABC):
         shifts the pattern of pixels that each box samples.
         """
         sampled, _ = self.sample(inputs, jitter)
-        return self._passes(sampled, starts, iterations + 1, held)
+        return self._passes(sampled, PoseArrays(*map(self.to_device, starts)), iterations + 1, held)
 
     def sample(self, inputs: EngineInputs, jitter: Array) -> tuple[EngineInputs, PoseArrays]:
-        """The inputs with each box's image samples, and the first of its starting poses."""
-        outputs = self.run("sample", inputs.named | {"jitter": jitter})
-        rows = inputs.rows | {"samples": outputs["samples"]}
-        return EngineInputs(inputs.tables, rows), _poses(outputs, "start")
+        """On the device: the inputs with each box's image samples, and its first starting pose."""
+        tables, rows = (
+            {name: self.to_device(values) for name, values in part.items()}
+            for part in (inputs.tables, inputs.rows)
+        )
+        outputs = self.run("sample", tables | rows | {"jitter": self.to_device(jitter)})
+        return EngineInputs(tables, rows | {"samples": outputs["samples"]}), _poses(
+            outputs, "start"
+        )
 
     def compare(self, sampled: EngineInputs, poses: PoseArrays) -> Pass:
         """Run the network once, on each box's model at its pose."""
@@ -139,7 +154,13 @@ class Engine(ABC):
 
     @abstractmethod
     def run(self, step: StepName, inputs: Arrays) -> Arrays:
-        """One of the two functions of `model.steps`. EngineInputs and outputs go by name."""
+        """A function of `model.steps`. Its inputs and outputs go by name, on the device."""
+
+    def to_device(self, values: Array) -> Any:
+        return values
+
+    def to_host(self, passes: list[Pass]) -> list[Pass]:
+        return passes
 
     def _passes(
         self,
@@ -152,10 +173,10 @@ class Engine(ABC):
         passes = []
         for _ in range(count):
             done = self.compare(sampled, poses)
-            passes.append(done if fixed is None else done.keeping_sizes(fixed))
+            passes.append(done if fixed is None else done.keeping_sizes(fixed, self.xp))
             parts = zip(poses, passes[-1].moved.poses, held, strict=True)
             poses = PoseArrays(*(old if keep else new for old, new, keep in parts))
-        return passes
+        return self.to_host(passes)
 
 
 def _poses(outputs: Arrays, prefix: str) -> PoseArrays:

@@ -19,7 +19,10 @@ SOURCES: tuple[DepthKind, ...] = get_args(DepthKind)
 """The kinds of depth that a network has an input for. Stored weights depend on their order."""
 MAPS = ChannelLayout(depth=1, normal=3, color=3)  # a pixel; `color` only for networks that use it
 SURFACE = ChannelLayout(point=3, normal=3)  # a sample of a CAD model's surface, in its unit box
+MASK_SIZE = (80, 60)  # the width and height of an object's mask, which covers the whole image
 Arrays = dict[str, Array]
+Masks = Sequence[Array | None]
+"""For each box, booleans of any size that cover the image; or None if it has no mask."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,10 +74,12 @@ class EngineInputs:
         surfaces: Sequence[Surface],
         priors: Priors,
         boxes: Array,
+        masks: Masks,
     ) -> "EngineInputs":
         """Each box has its own frame and surface. A frame that several share is stored once."""
         places = {frame: place for place, frame in enumerate(dict.fromkeys(frames))}
-        rows = box_rows(frames, [places[f] for f in frames], range(len(boxes)), priors, boxes)
+        indices = [places[frame] for frame in frames], range(len(boxes))
+        rows = box_rows(frames, *indices, priors, boxes, masks)
         maps = np.stack([frame.maps for frame in places])
         return cls({"maps": maps, **surface_tables(surfaces)}, rows)
 
@@ -103,6 +108,7 @@ def box_rows(
     shape: Sequence[int],
     priors: Priors,
     boxes: Array,
+    masks: Masks,
 ) -> Arrays:
     """`EngineInputs.rows`. Each argument has one item for each box, and `seen_in` has its frame.
 
@@ -117,9 +123,17 @@ def box_rows(
         "box": (boxes.reshape(-1, 2, 2) * (cameras[0].width, cameras[0].height)).swapaxes(1, 2),
         "up": [each.gravity.up for each in seen_in],
         "floor": [each.gravity.floor or 0 for each in seen_in],
+        "mask": [_signed(mask) for mask in masks],
     }
     return (
         {name: np.array(values, np.int64) for name, values in indices.items()}
         | {name: np.array(values, np.float32, order="C") for name, values in numbers.items()}
         | priors._asdict()
     )
+
+
+def _signed(mask: Array | None) -> Array:
+    """At `MASK_SIZE`: 1 on the object and −1 off it, or all zero without a mask."""
+    if mask is None:
+        return np.zeros(MASK_SIZE[::-1], np.float32)
+    return resample(mask.astype(np.uint8), *MASK_SIZE) * np.float32(2) - 1

@@ -28,6 +28,7 @@ SAMPLE = ChannelLayout(  # what is known of a pixel before any pose, in the came
     box_margin=1,  # the distance to the 2D box's border; negative outside it
     height=1,  # above the floor
     normal_up=1,  # the normal's component against gravity
+    in_mask=1,  # 1 or −1; 0 off the image, and for a box without a mask
 )
 _SAMPLE_VECTORS, _SAMPLE_SCALARS = SAMPLE.span("point", "ray"), SAMPLE.span("known", "normal_up")
 
@@ -53,6 +54,8 @@ TOKEN = ChannelLayout(
     sample_scalars=_SAMPLE_SCALARS.stop - _SAMPLE_SCALARS.start,
     is_cad=1,  # 1 if the pair was made from its CAD point, 0 if from its pixel
     tilt_error=1,  # zero where the model's up is the true up
+    in_mask=1,
+    mask_and_box=1,  # 1 in the mask but outside the 3D box; −1 in the 3D box but outside the mask
 )
 CONTEXT = ChannelLayout(  # what all the tokens of a box share
     category=len(NETWORK_CATEGORIES),  # all zero for a hidden class
@@ -78,6 +81,7 @@ CONTEXT = ChannelLayout(  # what all the tokens of a box share
 USUAL_CAMERA_HEIGHT = 1.4  # metres
 USUAL_FOCAL_LENGTH = 0.9  # image widths
 CUBE_LOG_PROPORTION = -0.55  # the log of a cube's side over its diagonal
+FACE_TOLERANCE = 0.03  # metres beyond the 3D box that still count as in it
 MAX_IN_BOX = 2  # the limit of a sample's `in_box`
 
 
@@ -106,6 +110,8 @@ class Gains:
     floor_gap: float = 5
     against_usual_size: float = 2
     against_proportions: float = 4
+    outside: float = 20
+    mask: float = 2
     prior: float = 3  # of all `PRIOR` features, so that their weights grow quickly from zero
 
 
@@ -126,7 +132,8 @@ def image_samples(batch: Batch, pixels: Tensor) -> Tensor:
     values, centres = batch.read(pixels)
     extent, low, high = batch.extent, batch.box[..., :1], batch.box[..., 1:]
     margin = (torch.minimum(pixels, extent - pixels) / extent).amin(1, keepdim=True)
-    known = (values[:, MAPS["depth"]] > 0) & (margin >= 0)
+    in_image = margin >= 0
+    known = (values[:, MAPS["depth"]] > 0) & in_image
     values = values * known
     rays, up = batch.rays(centres), batch.up[:, None]
     points, normals = rays * values[:, MAPS["depth"]], values[:, MAPS["normal"]]
@@ -143,6 +150,7 @@ def image_samples(batch: Batch, pixels: Tensor) -> Tensor:
         box_margin=softsign(GAINS.box_margin - GAINS.box_margin * off_center),
         height=softsign(GAINS.height * (up @ points + floor)) * (known & (floor > 0)),
         normal_up=up @ normals,
+        in_mask=batch.in_mask(pixels) * in_image,
     )
 
 
@@ -172,7 +180,9 @@ def object_tokens(batch: Batch, samples: Tensor, poses: Poses, cad_count: int) -
         gap_along_normal=GAINS.gap_along_normal * dot(gap, cad_normal),
         gap_along_ray=GAINS.gap_along_ray * dot(gap, ray),
     )
-    image_points = image[:, SAMPLE["point"]]
+    image_points, in_mask = image[:, SAMPLE["point"]], image[:, SAMPLE["in_mask"]]
+    outside = (point.abs() - half_size).amax(1, keepdim=True) - FACE_TOLERANCE
+    misplaced = (softsign(GAINS.outside * outside) * in_mask).relu() * in_mask * known
     features = TOKEN.join(
         distances=softsign(distances) * (2 * known),
         normal=normal,
@@ -186,6 +196,8 @@ def object_tokens(batch: Batch, samples: Tensor, poses: Poses, cad_count: int) -
         sample_scalars=image[:, _SAMPLE_SCALARS],
         is_cad=(torch.arange(count, device=image.device) < cad_count).expand_as(known),
         tilt_error=GAINS.tilt_error * (normal[:, 1:2] - image[:, SAMPLE["normal_up"]]),
+        in_mask=GAINS.mask * in_mask,
+        mask_and_box=GAINS.mask * misplaced,
     )
     context = _context(batch, poses, camera_position[..., 0], cad_pixels)
     context = torch.cat([context, _prior_features(batch, poses.size)], 1)

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from sparc_core.geometry import Pose
 from sparc_core.geometry.rotation import CROSS
 
 MIN_SIDE, MAX_SIDE = 0.02, 10.0  # of an object's box, in metres
@@ -18,8 +17,9 @@ class Poses(NamedTuple):
     rotation: Tensor  # (B, 3, 3)
     size: Tensor  # (B, 3)
 
-    def to_pose(self) -> Pose:
-        return Pose.from_rotation(*(part.numpy(force=True) for part in self))
+    def to_unit(self, points: Tensor) -> Tensor:
+        """(B, 3, N) points in the camera's frame, in each pose's unit box."""
+        return self.rotation.mT @ (points - self.center[..., None]) / self.size[..., None]
 
     def take(self, index: Any) -> "Poses":
         return Poses(*(part[index] for part in self))

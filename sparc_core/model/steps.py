@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
 import torch
+from accelerate.utils import recursively_apply
 from torch import Tensor
 
+from sparc_core.geometry import Array
 from sparc_core.model.batch import Batch, Tensors
-from sparc_core.model.engine import ROTATIONS, Engine, StepName
-from sparc_core.model.inputs import Arrays
+from sparc_core.model.engine import ROTATIONS, Engine, Pass, StepName
 from sparc_core.model.network import AlignmentNet, Auxiliary
 from sparc_core.model.poses import Poses
 
@@ -68,18 +71,21 @@ def _predicted(logit: Tensor, auxiliary: Auxiliary) -> Tensors:
 
 def _assumed(logit: Tensor, poses: Poses, image_points: Tensor) -> Tensors:
     """Stand-ins for the paper's network, which predicts only whether the heading is right."""
+    in_box = poses.to_unit(image_points.mT)
     return {
         "ranking": logit,
         "match_logit": logit,
         "heading_logits": torch.constant_pad_nd(logit[:, None], (0, ROTATIONS - 1)),
         "face_errors": logit.new_full((len(logit), 2, 3), ASSUMED_FACE_ERROR),
         "depth_scale": logit.new_tensor([0, torch.inf]).expand(len(logit), 2),
-        "on_object": logit.new_tensor(poses.to_pose().holds(image_points.numpy(force=True))),
+        "on_object": (in_box.abs() <= 0.5).all(1).float(),
     }
 
 
 class TorchEngine(Engine):
     """Any network, on the device that holds it."""
+
+    xp = torch
 
     def __init__(self, net: AlignmentNet) -> None:
         self._net, self._device = net, net.calibration.device
@@ -88,11 +94,15 @@ class TorchEngine(Engine):
         self.rows_at_once = TOKENS_AT_ONCE.get(self._device.type, 0) // net.token_count
 
     @torch.inference_mode()
-    def run(self, step: StepName, inputs: Arrays) -> Arrays:
-        tensors = {name: torch.from_numpy(each).to(self._device) for name, each in inputs.items()}
+    def run(self, step: StepName, inputs: dict[str, Any]) -> dict[str, Any]:
         with _threads_for(len(inputs["box"]) * self._net.token_count):
-            outputs = STEPS[step](self._net, tensors)
-        return {name: tensor.numpy(force=True) for name, tensor in outputs.items()}
+            return STEPS[step](self._net, inputs)
+
+    def to_device(self, values: Array) -> Tensor:
+        return torch.from_numpy(values).to(self._device)
+
+    def to_host(self, passes: list[Pass]) -> list[Pass]:
+        return list(recursively_apply(partial(Tensor.numpy, force=True), passes))
 
 
 @contextmanager

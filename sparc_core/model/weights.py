@@ -6,21 +6,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
-import numpy as np
 
 from sparc_core.devices import has_fast_bfloat16, is_cpu, pick_device
 from sparc_core.extras import require
 from sparc_core.graphs.runtime import OTHER_SIZES
 from sparc_core.model.compiled import CompiledEngine, fits_graphs
 from sparc_core.model.engine import Engine
-from sparc_core.model.priors import PRIOR
+from sparc_core.model.migrations import MIGRATIONS
 from sparc_core.model.sizes import ObjectNetConfig
-from sparc_core.weights_file import Weights, read_weights, write_weights
+from sparc_core.weights_file import Weights, read_weights, reading, write_weights
 
 if TYPE_CHECKING:
     from sparc_core.model.network import AlignmentNet
 
-FORMAT, VERSION = "sparc-net", 2
+FORMAT, VERSION = "sparc-net", 3
 Sampling = Mapping[str, object]
 """An image size and counts of points, to replace the stored ones."""
 
@@ -68,10 +67,10 @@ def describe_weights(path: Path) -> str:
 
 def _read(path: Path) -> Weights:
     weights = read_weights(path, FORMAT, "SPARC-Net weights; `sparc train` writes those", VERSION)
-    if weights.fields["version"] == "1" and "embed.0.bias" in weights.arrays:
-        # The default network had no inputs for the priors. With zeros, it ignores them.
-        shape = weights.arrays["embed.0.bias"].size, PRIOR.width
-        weights.arrays["embed_priors.weight"] = np.zeros(shape, np.float32)
+    if "embed.0.bias" in weights.arrays:  # the default network
+        for migrate in MIGRATIONS[int(weights.fields["version"]) - 1 :]:
+            with reading(path):
+                migrate(weights.arrays)
     return weights
 
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from huggingface_hub.constants import HF_HOME
 
 from sparc_core.alignment.pipeline import Pipeline
 from sparc_core.assets import GRAPHS
@@ -25,6 +26,7 @@ from sparc_core.model.steps import TorchEngine
 from sparc_core.model.tracing import SOURCES
 from sparc_core.model.weights import load_engine, save_net
 from tests.commands import ROOM_BOXES, ROOM_FRAMES
+from tests.perception.test_encoder import relative_error
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +50,8 @@ def random_batch(rng, count, size):
     usual, model = rng.uniform(0.1, 2, (2, count, 3))
     priors = Priors.of(np.minimum(category, HIDDEN), usual * (usual[:, :1] > 1), model)
     frames = [FrameMaps.of(depth, size) for depth in depths]
-    return Batch.of(frames, shapes, *rows, priors, corners.reshape(-1, 4).clip(0, 1))
+    masks = [rng.random((9, 7)) < 0.5 if row % 3 != 1 else None for row in range(count)]
+    return Batch.of(frames, shapes, *rows, priors, corners.reshape(-1, 4).clip(0, 1), masks)
 
 
 def assert_agree(found, expected):
@@ -74,7 +77,11 @@ def test_each_graph_is_current(name):
         inputs = {key: torch.tensor(array) for key, array in source.example.items()}
         expected = {key: out.numpy() for key, out in source.function(source.module, inputs).items()}
     weights = {key: weight.numpy() for key, weight in source.module.state_dict().items()}
-    assert_agree(GraphRunner(source.name, weights)(source.example), expected)
+    found = GraphRunner(source.name, weights)(source.example)
+    if source.quantised:
+        assert all(relative_error(found[key], expected[key]) < 0.05 for key in expected)
+    else:
+        assert_agree(found, expected)
 
 
 @pytest.mark.parametrize("count", [1, 2, 5, 40])
@@ -85,15 +92,18 @@ def test_sparc_nets_graphs_take_any_batch(net, count, tmp_path):
     fast, plain = load_engine(tmp_path / "net.safetensors", "cpu"), TorchEngine(net)
     assert isinstance(fast, CompiledEngine)
     jitter = rng.random((count, 3), np.float32)
-    given = inputs.named | {"jitter": jitter}
-    assert_agree(fast.run("sample", given), plain.run("sample", given))
-    sampled, start = plain.sample(inputs, jitter)
+
+    def assert_engines_agree(step, given):
+        expected = plain.run(step, {name: plain.to_device(each) for name, each in given.items()})
+        assert_agree(fast.run(step, given), {name: each.numpy() for name, each in expected.items()})
+
+    assert_engines_agree("sample", inputs.named | {"jitter": jitter})
+    sampled, start = fast.sample(inputs, jitter)
     noise = rng.standard_normal((3, count, 3), np.float32)
     for shift, turn, growth in (0.05 * noise, noise):  # some end behind the camera, or far outside
         rotation = small_turn(torch.from_numpy(turn)).numpy()
         poses = PoseArrays(start.center + shift, rotation, start.size * np.exp(growth))
-        given = sampled.named | poses._asdict()
-        assert_agree(fast.run("compare", given), plain.run("compare", given))
+        assert_engines_agree("compare", sampled.named | poses._asdict())
 
 
 def test_aligning_on_a_cpu_does_not_wait_for_pytorch(tmp_path):
@@ -112,6 +122,6 @@ def test_aligning_leaves_no_telemetry_behind(tmp_path):
     home.mkdir()
     environment = {k: v for k, v in os.environ.items() if not k.startswith(("ORT_", "XDG_", "CI"))}
     command = ("-m", "sparc_core", "align", ROOM_FRAMES, "--boxes", ROOM_BOXES, "-o", "a.json")
-    environment["HOME"] = str(home)
+    environment |= {"HOME": str(home), "HF_HOME": HF_HOME}
     subprocess.run([sys.executable, *command], cwd=tmp_path, env=environment, check=True)
     assert not list(home.rglob("*"))

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from sparc_core.alignment.frame.aligner import Aligner
@@ -75,11 +76,14 @@ def test_version_1_predictions_and_weights():
     assert size.tolist() == pytest.approx([2.344, 1.966, 1.612], abs=0.05)
 
 
-def test_version_2_weights():
-    """The same tiny network, with weights for the priors, on a class that it has no input for."""
+@pytest.mark.parametrize(("version", "expected"), [(2, [1.769, 0.161, 0.987]), (3, [1.693, 0.120, 0.909])])
+def test_later_weights(version, expected):
+    """The same tiny network on a class that it has no input for. Version 2 has weights for the
+    priors, and version 3 for the mask too."""
     (posed,) = read_predictions(FIRST / "predictions.json").frames[FRAME]
     pipeline = Pipeline()
-    aligner = Aligner(pipeline.library, FIRST.parent / "version-2/weights.safetensors", extras=())
-    frame, box = pipeline.dataset.find(FRAME), Detection(BOX, "toilet", cad="04446521/builtin-000")
+    weights = FIRST.parent / f"version-{version}/weights.safetensors"
+    aligner, frame = Aligner(pipeline.library, weights, extras=()), pipeline.dataset.find(FRAME)
+    box = Detection(BOX, "toilet", cad="04446521/builtin-000", mask=np.array([[True, False]]))
     size = aligner.refine(frame, box, frame.depth(), posed.pose).result.pose.size
-    assert size.tolist() == pytest.approx([1.769, 0.161, 0.987], abs=0.05)
+    assert size.tolist() == pytest.approx(expected, abs=0.05)

@@ -29,6 +29,9 @@ class Augmentation:
     max_side_shift: float = 0.4
     """The limit of the whole move, as a share of the box. Below a half, so sides cannot cross."""
 
+    mask_share: float = 0.6
+    """How often the box comes with a mask, where the true one is known."""
+
     other_model_share: float = 0.7
     """How often the network is given another model of the class, as real ones never match."""
     random_model_share: float = 0.45

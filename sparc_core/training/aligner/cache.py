@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -22,13 +23,11 @@ from sparc_core.geometry import Array, Camera
 from sparc_core.geometry.depth import resample
 from sparc_core.geometry.gravity import Gravity, estimate_gravity
 from sparc_core.model.batch import Shapes
-from sparc_core.model.inputs import SOURCES
+from sparc_core.model.inputs import MASK_SIZE, SOURCES
 from sparc_core.model.priors import network_index
 from sparc_core.records import PosedObject
 
-CACHE_VERSION = (
-    2  # part of every cache's key: raise it when the records or the rooms' targets change
-)
+CACHE_VERSION = 3  # part of every cache's key: raise it when the records or the rooms change
 MILLIMETRE = 0.001  # the unit of stored depth
 NORMAL_STEPS = 127  # a stored normal's components run from minus this to this
 OBJECT = np.dtype(
@@ -38,6 +37,7 @@ OBJECT = np.dtype(
         ("kind", "i8"),  # a checksum of its class's name, which tells hidden classes apart
         ("shape", "i8"),  # an index into the cache's shapes
         ("symmetry", "i8"),
+        ("instance", "i8"),  # its number in its frame's `instances`
         ("box", "f4", 4),  # left, top, right and bottom, as shares of the image
         ("center", "f4", 3),
         ("rotation", "f4", (3, 3)),
@@ -53,6 +53,15 @@ class LabelledFrame:
     depth: DepthMap
     color: Array | None
     objects: Sequence[tuple[PosedObject, CadModel]]
+    instances: Array | None = None
+    """At any size, if known: 1 plus the `object_id` of each pixel's thing; 0 for bare surfaces."""
+
+
+class StoredFrame(NamedTuple):
+    depth: DepthMap
+    color: Array | None
+    gravity: Gravity
+    instances: Array  # at MASK_SIZE; all zero if unknown
 
 
 def _frame_record(size: tuple[int, int], color: bool) -> np.dtype:
@@ -64,6 +73,7 @@ def _frame_record(size: tuple[int, int], color: bool) -> np.dtype:
             ("floor", "f4"),
             ("source", "i4"),
             ("millimetres", "u2", (height, width)),
+            ("instances", "u2", MASK_SIZE[::-1]),
             ("color", "u1", (height, width, 3 * color)),
             ("normals", "i1", (height, width, 3 * color)),  # predicted ones, or else zeros
         ]
@@ -77,6 +87,8 @@ def _pack(frame: LabelledFrame, size: tuple[int, int], color: bool) -> Array:
     record["up"], record["floor"] = gravity.up, gravity.floor or 0
     record["source"] = SOURCES.index(frame.depth.source)
     record["millimetres"] = np.round(metres * (1 / MILLIMETRE)).clip(0, np.iinfo(np.uint16).max)
+    if frame.instances is not None:
+        record["instances"] = resample(frame.instances.astype(np.uint16), *MASK_SIZE)
     if frame.color is not None:
         record["color"] = cv2.resize(frame.color, size, interpolation=cv2.INTER_AREA)
         if frame.depth.normals is not None:
@@ -112,7 +124,8 @@ def _write_files(
                 kind = zlib.crc32(posed.category.encode())
                 labels = (number, network_index(posed.category), kind, shapes[key][0])
                 pose = (posed.pose.center, posed.pose.rotation, posed.pose.size)
-                row = (*labels, posed.symmetry, np.divide(posed.box or 0, extent), *pose)
+                box, instance = np.divide(posed.box or 0, extent), 1 + (posed.object_id or 0)
+                row = (*labels, posed.symmetry, instance, box, *pose)
                 rows.append(np.array((*row, model.stored_box.size), OBJECT).tobytes())
     if not rows:
         raise InputError(
@@ -132,7 +145,7 @@ class Cache:
         tensors: dict[str, torch.Tensor] = load_file(folder / "shapes.bin")
         self.shapes = Shapes(**tensors)
 
-    def frame(self, number: int) -> tuple[DepthMap, Array | None, Gravity]:
+    def frame(self, number: int) -> StoredFrame:
         # A memory map would make every frame ever read count toward this process's memory.
         offset = int(number) * self._record.itemsize
         record = np.fromfile(self._frames, self._record, 1, offset=offset)[0]
@@ -142,4 +155,5 @@ class Cache:
         camera = Camera(fx, fy, cx, cy, *self._size)
         depth = DepthMap(metres, camera, SOURCES[record["source"]], normals)
         gravity = Gravity(record["up"], float(record["floor"]) or None)
-        return depth, record["color"] if record["color"].size else None, gravity
+        color = record["color"] if record["color"].size else None
+        return StoredFrame(depth, color, gravity, record["instances"])

@@ -17,8 +17,7 @@ def nearest_equivalent(poses: Poses, truth: Poses, symmetry: Tensor) -> tuple[Po
 
     It stays the same box in space, so an odd number of quarter turns swaps its width and depth.
     """
-    rotations = poses.rotation.numpy(force=True), truth.rotation.numpy(force=True)
-    angle = truth.size.new_tensor(nearest_turn(*rotations, symmetry.numpy(force=True)))
+    angle = nearest_turn(poses.rotation, truth.rotation, symmetry, torch)
     swapped = (angle.abs() - math.pi / 2).abs() < math.pi / 4
     size = torch.where(swapped[:, None], truth.size.flip(1), truth.size)
     return Poses(truth.center, truth.rotation @ turn_about(1, angle), size), angle
@@ -27,7 +26,6 @@ def nearest_equivalent(poses: Poses, truth: Poses, symmetry: Tensor) -> tuple[Po
 def pose_errors(poses: Poses, examples: Examples) -> Tensor:
     """(B, 3), in the order of `MATCH_LIMITS`: metres, degrees, and the mean relative size error."""
     truth = examples.truth
-    parts = poses.rotation, truth.rotation, examples.symmetry
-    degrees = truth.size.new_tensor(rotation_error(*(part.numpy(force=True) for part in parts)))
+    degrees = rotation_error(poses.rotation, truth.rotation, examples.symmetry, torch)
     metres = (poses.center - truth.center).norm(dim=1)
     return torch.stack([metres, degrees, (poses.size / truth.size - 1).abs().mean(1)], 1)

@@ -25,6 +25,7 @@ from sparc_core.training.aligner.augmentation import (
     augment_usual_sizes,
 )
 from sparc_core.training.aligner.cache import Cache
+from sparc_core.training.aligner.masks import detected_mask
 
 OBJECTS_PER_FRAME = 2  # reading a frame takes as long as a pass, so each one read serves two
 CLASS_BALANCE = 0.4  # at 0, every object is drawn equally often; at 1, every class
@@ -84,11 +85,18 @@ class ExampleSet:
         """A batch of these rows of `objects`. Each `per_frame` consecutive rows share a frame."""
         objects, frame_of = self.objects[rows], np.arange(len(rows)) // per_frame
         mirrored = rng.random(frame_of[-1] + 1) < augmentation.mirror_share
-        frames = []
+        frames, instance_maps = [], []
         for row, flip in zip(rows[::per_frame], mirrored, strict=True):
             cache = self._caches[self._cache_of[row]]
-            depth, color, gravity = cache.frame(self.objects["frame"][row])
+            depth, color, gravity, instances = cache.frame(self.objects["frame"][row])
             frames.append(augment_frame(rng, depth, color, gravity, augmentation, flip))
+            instance_maps.append(instances[:, ::-1] if flip else instances)
+        masks = [
+            detected_mask(rng, instance_maps[frame], instance)
+            if rng.random() < augmentation.mask_share
+            else None
+            for frame, instance in zip(frame_of, objects["instance"], strict=True)
+        ]
         scale = np.array([each.object_scale for each in frames], np.float32)[frame_of, None]
         log_scale = np.array([each.log_scale for each in frames], np.float32)[frame_of]
 
@@ -128,6 +136,7 @@ class ExampleSet:
             range(len(rows)),
             priors,
             augment_boxes(rng, objects["box"], augmentation),
+            masks,
         )
         truth = objects["center"] * scale, rotation, _turned_sizes(size, turns) * scale
         return Examples(

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from sparc_core.datasets.frame import MEASURED_KINDS
 from sparc_core.evaluation.errors import MATCH_LIMITS
 from sparc_core.geometry import Symmetry
 from sparc_core.model.engine import ROTATIONS
@@ -89,7 +90,7 @@ class Labels:
 
 
 WEIGHTS, CONSTANTS, LABELS = LossWeights(), LossConstants(), Labels()
-MEASURED_SOURCES = [SOURCES.index("sensor"), SOURCES.index("sparse")]
+MEASURED_SOURCES = [SOURCES.index(kind) for kind in MEASURED_KINDS]
 
 
 def losses(step: TrainingPass, examples: Examples, random: RandomNumbers) -> dict[str, Tensor]:
@@ -155,11 +156,7 @@ def _token_losses(step: TrainingPass, examples: Examples, target: Poses) -> dict
     """(B,) each. With a target at every token, training is far faster than with poses alone."""
     points, auxiliary, batch = step.tokens.image_points, step.output.auxiliary, examples.batch
     assert auxiliary
-
-    def in_unit_box(poses: Poses) -> Tensor:
-        return poses.rotation.mT @ (points - poses.center[..., None]) / poses.size[..., None]
-
-    unit, size = in_unit_box(examples.truth), examples.truth.size[..., None]
+    unit, size = examples.truth.to_unit(points), examples.truth.size[..., None]
     gap = (batch.shapes.closest(examples.true_shape, unit)[:, SURFACE["point"]] - unit).abs()
     near_surface = ((gap - LABELS.surface_slack).clamp(0) * size).amax(1) < LABELS.surface_margin
     in_box = ((unit.abs() - 0.5) * size).amax(1) < LABELS.box_margin
@@ -169,7 +166,7 @@ def _token_losses(step: TrainingPass, examples: Examples, target: Poses) -> dict
     is_measured = torch.isin(batch.source, batch.source.new_tensor(MEASURED_SOURCES))
     labelled = (points[:, 2] > 0) & is_measured[:, None]
 
-    true_displacement = (in_unit_box(target) - in_unit_box(step.poses)).clamp(-1, 1)
+    true_displacement = (target.to_unit(points) - step.poses.to_unit(points)).clamp(-1, 1)
     miss = auxiliary.displacement.mT - true_displacement
     distance = (dot(miss, miss)[:, 0] + CONSTANTS.displacement_smoothing).sqrt()
     counted = on_object & labelled

@@ -59,6 +59,7 @@ RECIPES = {
         augmentation=Augmentation(
             box_error=0,
             box_error_of_image=0.1,
+            mask_share=0,
             other_model_share=0,
             hidden_other_model_share=0,
             unrelated_model_share=0,

@@ -11,6 +11,7 @@ from sparc_core.training.aligner.things import THINGS, Things, add_targets, hold
 from sparc_core.training.synthetic.catalogue import Catalogue
 from sparc_core.training.synthetic.generate import make_room, random_view
 from sparc_core.training.synthetic.pictures import photograph
+from sparc_core.training.synthetic.props import SHELL
 from sparc_core.training.synthetic.sensor import estimated, inpainted, sensed
 from sparc_core.training.synthetic.views import RoomView
 
@@ -63,8 +64,12 @@ def _frames_of(view: RoomView, rng: np.random.Generator, color: bool) -> Iterato
     objects = [(seen, view.room.items[seen.object_id or 0].model) for seen in view.objects()]
     if objects:
         picture = photograph(view, rng) if color else None
+        is_thing = np.array(
+            [item.model.category not in SHELL for item in view.room.items] + [False]
+        )
+        instances = (view.item_map + 1) * is_thing[view.item_map]
         for depth in _depth_maps(rng, view, DEPTH_MIX):
-            yield LabelledFrame(view.camera, depth, picture, objects)
+            yield LabelledFrame(view.camera, depth, picture, objects, instances)
 
 
 def _depth_maps(rng: np.random.Generator, view: RoomView, mix: DepthMix) -> Iterator[DepthMap]:

@@ -23,7 +23,8 @@ DRAWS_PER_ROOM = 400
 MIN_ROOMS, MAX_ROOMS = 4, 12_000
 MIN_VALIDATION_ROOMS, MAX_VALIDATION_ROOMS = 2, 100
 TRAINING_PER_VALIDATION_ROOM = 10
-VALIDATION_SEED = 10**6  # the training caches' seeds count up from 0
+MAX_CACHES = 10**4  # of one run; each seed of a run has as many seeds for its caches
+VALIDATION_SEED = 2**63  # above all of those
 
 
 class Sources:
@@ -52,7 +53,8 @@ class Sources:
 
     def _training_rooms(self) -> list[Cache]:
         caches = math.ceil(self._rooms / ROOMS_PER_CACHE)
-        return [self._room_cache(seed, self._rooms // caches) for seed in range(caches)]
+        first = self._config.seed * MAX_CACHES
+        return [self._room_cache(first + number, self._rooms // caches) for number in range(caches)]
 
     def _room_cache(self, seed: int, count: int) -> Cache:
         def frames() -> Iterable[LabelledFrame]:

@@ -10,7 +10,7 @@ SENSOR_WIDTH = 160  # the image width at which the faults' sizes in pixels are g
 NEAREST = 0.4  # metres; a sensor measures nothing nearer
 
 
-def _field(rng: np.random.Generator, shape: tuple[int, ...], cells: int) -> Array:
+def smooth_noise(rng: np.random.Generator, shape: tuple[int, ...], cells: int) -> Array:
     """Smooth noise of about unit spread, with so many cells across the image."""
     coarse = rng.standard_normal((max(2, cells * 3 // 4), cells), dtype=np.float32)
     return cv2.resize(coarse, (shape[1], shape[0]), interpolation=cv2.INTER_CUBIC)
@@ -24,18 +24,26 @@ def sensed(rng: np.random.Generator, hits: Hits, facing: Array, harshness: float
     depth, shape = hits.distance, hits.distance.shape
     pixel = shape[1] / SENSOR_WIDTH
     rows, columns = np.indices(shape, np.float32)
-    ragged = [axis + 0.4 * harshness * pixel * _field(rng, shape, 70) for axis in (columns, rows)]
+    ragged = [
+        axis + 0.4 * harshness * pixel * smooth_noise(rng, shape, 70) for axis in (columns, rows)
+    ]
     depth = cv2.remap(depth, ragged[0], ragged[1], cv2.INTER_NEAREST, None, cv2.BORDER_REPLICATE)
     if rng.random() < 0.5:  # near things look thicker than they are
-        depth = np.where(_field(rng, shape, 30) > -0.3, cv2.erode(depth, np.ones((2, 2))), depth)
+        depth = np.where(
+            smooth_noise(rng, shape, 30) > -0.3, cv2.erode(depth, np.ones((2, 2))), depth
+        )
     if rng.random() < 0.3 * harshness:  # and the thinnest vanish
         depth = cv2.medianBlur(depth, 3)
     jump = cv2.morphologyEx(depth, cv2.MORPH_GRADIENT, np.ones((2, 2))) > 0.08 * depth
-    patches = _field(rng, shape, 24)
+    patches = smooth_noise(rng, shape, 24)
     # Holes: at jumps in depth, at grazing angles, and in random patches.
-    lost = jump & (_field(rng, shape, 50) < rng.uniform(-2.5, 0.8) * harshness - 1 + harshness)
+    lost = jump & (
+        smooth_noise(rng, shape, 50) < rng.uniform(-2.5, 0.8) * harshness - 1 + harshness
+    )
     lost |= facing < harshness * (rng.uniform(0.05, 0.22) + 0.06 * patches)
-    lost |= _field(rng, shape, 10) + 0.4 * patches > rng.uniform(1.6, 3.5) / max(harshness, 0.1)
+    lost |= smooth_noise(rng, shape, 10) + 0.4 * patches > rng.uniform(1.6, 3.5) / max(
+        harshness, 0.1
+    )
     dark = rng.random(hits.mesh.max() + 2) < 0.07 * harshness  # black or shiny things
     lost |= dark[hits.mesh] & (patches > rng.uniform(-1.2, 0.5))
     lost |= (depth < NEAREST) | (depth > rng.uniform(4.5, 10))
@@ -43,7 +51,7 @@ def sensed(rng: np.random.Generator, hits: Hits, facing: Array, harshness: float
         left, right, top, bottom = (rng.integers(0, 4, 4) * pixel).astype(int)
         lost |= (columns < left) | (columns >= shape[1] - right)
         lost |= (rows < top) | (rows >= shape[0] - bottom)
-    noise = 0.0011 * depth * _field(rng, shape, 80) + 0.003 * _field(rng, shape, 6)
+    noise = 0.0011 * depth * smooth_noise(rng, shape, 80) + 0.003 * smooth_noise(rng, shape, 6)
     return np.where(lost, 0, depth * (1 + harshness * noise)).astype(np.float32)
 
 
@@ -72,5 +80,5 @@ def estimated(rng: np.random.Generator, hits: Hits, error: float) -> Array:
     log = broad + (log - broad) * (1 - rng.uniform(0, 3.5) * error)
     log += (log - log.mean()) * rng.normal(-error, 1.2 * error)
     for cells, share in ((2, 0.5), (4, 0.3), (9, 0.1), (20, 0.025)):
-        log += share * error * _field(rng, shape, cells)
+        log += share * error * smooth_noise(rng, shape, cells)
     return np.exp(log - np.median(log - truth)).astype(np.float32)
