@@ -38,8 +38,8 @@ SETS = {
 PARTS = {
     "1 iteration": (1, (), False),
     "3 iterations": (3, (), False),
-    "+ joint": (3, ("joint",), False),
-    "+ fit (the default)": (3, DEFAULT_EXTRAS, False),
+    "+ average": (3, ("average",), False),
+    "+ joint (the default)": (3, DEFAULT_EXTRAS, False),
     "+ `--scene`": (3, DEFAULT_EXTRAS, True),
 }
 ROOMS, VIEWS, SEED = 80, 10, 3 * 10**6
@@ -56,7 +56,7 @@ def scored(predictions: Path, data: Path) -> dict[str, float]:
 
 
 def box_figures(
-    root: Path, name: str, output: Path, part: str = "+ fit (the default)"
+    root: Path, name: str, output: Path, part: str = "+ joint (the default)"
 ) -> dict[str, float]:
     (frames, cads), (iterations, extras, scene), data = SETS[name], PARTS[part], root / name
     options = DataOptions(boxes=data / "boxes.json", cads=data / cads if cads else None)
@@ -123,12 +123,14 @@ def by_artists(pairs: Sequence[Pair]) -> Array:
     return np.array([not is_builtin(true.cad) for _, true in pairs])
 
 
+def auroc(scores: Array, right: Array) -> float:
+    return mannwhitneyu(scores[right], scores[~right]).statistic / right.sum() / (~right).sum()
+
+
 def print_scores(pairs: Sequence[Pair]) -> None:
     right, scores = within(pairs), np.array([found.score for found, _ in pairs])
     for name, rows in (("all", np.ones_like(right)), ("artists'", by_artists(pairs))):
-        good, bad = scores[rows & right], scores[rows & ~right]
-        auroc = mannwhitneyu(good, bad).statistic / len(good) / len(bad)
-        print(f"  AUROC {auroc:.3f} over {rows.sum()} boxes ({name})")
+        print(f"  AUROC {auroc(scores[rows], right[rows]):.3f} over {rows.sum()} boxes ({name})")
     for low, high in ((0, 0.3), (0.3, 0.6), (0.6, 0.9), (0.9, 1)):
         band = (low < scores) & (scores <= high)
         mean, share = scores[band].mean(), right[band].mean()

@@ -50,7 +50,7 @@ def measure() -> Iterator[Row]:
         ("One object alone, model given", given[:1], 50),
         ("An object in a frame of three", given[:3], 50),
         ("An object in a frame of thirty", 10 * given[:3], 50),
-        ("One object alone, model retrieved", [replace(given[0], cad=None)], None),
+        ("One object alone, model retrieved", [replace(given[0], cad=None)], 50),
     )
     # In turns, since a shared machine's speed drifts.
     published, *ours = np.transpose(

@@ -1,6 +1,6 @@
 """Finding furniture with no boxes: `python -m benchmarks.detection_accuracy`.
 
-It scores the real development sets, and then whole synthetic rooms of held-back models.
+It scores `scannet-frames`, and then whole synthetic rooms of held-back models.
 """
 
 import json
@@ -83,11 +83,7 @@ def print_synthetic() -> None:
 
 def main() -> None:
     data = Path(os.environ["SPARC_TEST_DATA"]).resolve()
-    rooms, scans = data / "real-rooms", data / "scannet-frames"
-    for depth in ("auto", "estimate"):
-        result = sparc.align(rooms / "frames", depth=depth)
-        figures = real_figures(data, result, "score_rooms.py", rooms / "truth.json")
-        print(f"real-rooms, depth {depth}:", figures["found"], flush=True)
+    scans = data / "scannet-frames"
     result = sparc.align(scans / "posed_images", scene=True)
     print("scannet-frames:", real_figures(data, result, "score_scene.py", scans), flush=True)
     print_synthetic()

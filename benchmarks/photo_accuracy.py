@@ -7,7 +7,6 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,20 +15,20 @@ import torch
 from PIL import Image
 
 from benchmarks.accuracy import scored
+from sparc_core.alignment.observation import FrameSettings, median_depth
 from sparc_core.alignment.pipeline import Pipeline
 from sparc_core.datasets.frame import DepthMap, Frame
 from sparc_core.formats.predictions import write_predictions
 from sparc_core.geometry import Array
 from sparc_core.geometry.depth import resample
 from sparc_core.options import DataOptions
-from sparc_core.records import Detection, Predictions
+from sparc_core.records import Predictions
 from sparc_core.training.depth.examples import scanned_example
 from sparc_core.training.depth.losses import depth_metrics, normal_metrics
 
 POINTS = 500
 COLUMNS = ("Depth", "Found", "≤ 20 cm", "IoU ≥ 0.25", "IoU ≥ 0.5", "Median cm", "AbsRel")
 MEASURES = ("center_within_20cm", "iou_over_25", "iou_over_50", "median_cm")
-Depth = Callable[[Frame, Sequence[Detection]], DepthMap]
 
 
 def copy_frames(source: Path, target: Path, points: int) -> Path:
@@ -58,7 +57,6 @@ def main(depth_model: str = "builtin") -> None:
     dense = Pipeline(data / "posed_images", options)
     frames = [frame for frame in dense.dataset if dense.detections(frame)]
     truth = {frame.name: each.truth for frame in frames if (each := scanned_example(frame))}
-    labelled = {frame.name: dense.detections(frame) for frame in frames}
 
     with tempfile.TemporaryDirectory() as folder:
         thinned = copy_frames(data / "posed_images", Path(folder, "sparse"), POINTS)
@@ -68,27 +66,28 @@ def main(depth_model: str = "builtin") -> None:
             Pipeline(thinned, replace(options, depth="sensor")),
         )
 
-        def scaled(frame: Frame, best: bool) -> DepthMap:
+        def as_it_is(frame: Frame) -> FrameSettings:
+            return FrameSettings()
+
+        def at_true_scale(frame: Frame) -> FrameSettings:
             depth, true = bare.depth_source.depth(frame), truth[frame.name]
             ratios = (true.metres / at_size_of(depth.metres, true).numpy())[true.metres > 0]
-            scale = np.median(ratios) if best else 1
-            return replace(depth, metres=depth.metres * scale, source="anchored")
+            return FrameSettings(median_depth=float(np.median(ratios)) * median_depth(depth))
 
-        rows: dict[str, tuple[Pipeline, Depth]] = {
-            "Sensor": (dense, dense.depth),
-            f"{POINTS} points, alone": (alone, alone.depth),
-            f"{POINTS} points and `{depth_model}`": (both, both.depth),
-            f"`{depth_model}`": (bare, bare.depth),
-            "… at the network's own scale": (bare, lambda frame, _: scaled(frame, False)),
-            "… at each frame's best scale": (bare, lambda frame, _: scaled(frame, True)),
+        rows = {
+            "Sensor": (dense, as_it_is),
+            f"{POINTS} points, alone": (alone, as_it_is),
+            f"{POINTS} points and `{depth_model}`": (both, as_it_is),
+            f"`{depth_model}`": (bare, as_it_is),
+            "… at each frame's best scale": (bare, at_true_scale),
         }
         print("|", " | ".join(COLUMNS), "|\n" + "|---" * len(COLUMNS) + "|")
-        for name, (pipeline, depth_of) in rows.items():
+        for name, (pipeline, settings_of) in rows.items():
             predictions, errors, file = Predictions(), [], Path(folder, "predictions.json")
-            for frame in (each for each in pipeline.dataset if labelled.get(each.name)):
-                depth, true = depth_of(frame, labelled[frame.name]), truth[frame.name]
-                found = dense.aligner.align(frame, labelled[frame.name], depth)
-                predictions.frames[frame.name] = [each.result for each in found if each]
+            for frame in (each for each in pipeline.dataset if each.name in truth):
+                result = pipeline.align_frame(frame, settings=settings_of(frame))
+                depth, true = result.depth, truth[frame.name]
+                predictions.frames[frame.name] = [each.result for each in result.alignments if each]
                 pair = at_size_of(depth.metres, true), torch.from_numpy(true.metres)
                 errors.append(depth_metrics(*pair)["abs_rel"])
             write_predictions(file, predictions)

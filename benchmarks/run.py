@@ -3,7 +3,7 @@
 import importlib
 import sys
 
-PARTS = ("aligner", "window", "data", "photo", "long_scan", "training", "fine_tuning")
+PARTS = ("aligner", "detector", "window", "data", "photo", "long_scan", "training", "fine_tuning")
 
 
 def main(parts: list[str]) -> None:

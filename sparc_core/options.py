@@ -41,6 +41,8 @@ class DataOptions:
     """LiDAR or SfM points: a file for one photo, or a folder of files named like the images."""
     detector: str = DEFAULT_DETECTOR
     """`builtin`, weights from `sparc train-detector`, or a Hugging Face name or folder."""
+    boxes_alone: bool = False
+    """Align given boxes without the detector's masks and 3D boxes: faster, and less accurate."""
     intrinsics: str | None = None
     """For images that store none: `fx,fy,cx,cy`, or a matrix's file. Default: EXIF, or a guess."""
     trust_intrinsics: bool = False

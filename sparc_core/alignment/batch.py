@@ -1,16 +1,16 @@
 """Aligning a whole data set, past frames that cannot be read."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from sparc_core.alignment.observation import FrameResult
 from sparc_core.alignment.pipeline import Pipeline
 from sparc_core.alignment.scene.builder import SceneBuilder
+from sparc_core.alignment.streaming import Outcome, aligned_frames, attempt
 from sparc_core.datasets.frame import Frame
 from sparc_core.datasets.photos import PhotoFrame
 from sparc_core.errors import InputError
-from sparc_core.perception.hub import ModelError
 from sparc_core.progress import tracked
 from sparc_core.records import PosedObject, Predictions
 
@@ -27,40 +27,57 @@ class FinishedPart:
     depth: str  # as in `Provenance`
 
 
+AlignFrames = Callable[[Pipeline, Sequence[Frame]], Iterable[Outcome]]
+
+
 def align_dataset(pipeline: Pipeline, scene: bool = False) -> Predictions:
     """Every frame alone or, with `scene`, each scene's views together."""
-    names = tracked(part_names(pipeline, scene), "Aligning")
-    return joined(pipeline, [align_part(pipeline, name, scene) for name in names], scene)
+    return joined(pipeline, align_parts(pipeline, part_names(pipeline, scene), scene), scene)
 
 
 def part_names(pipeline: Pipeline, scene: bool) -> Sequence[str]:
     return pipeline.dataset.scenes if scene else [frame.name for frame in pipeline.dataset]
 
 
-def align_part(
+def align_parts(
+    pipeline: Pipeline,
+    names: Sequence[str],
+    scene: bool,
+    align_keyframes: AlignFrames = aligned_frames,
+) -> Iterator[FinishedPart]:
+    """Each part as it is finished. An `align_keyframes` of your own can remember their results."""
+    if scene:
+        for name in tracked(names, "Aligning"):
+            frames = pipeline.keyframes(name)
+            outcomes = zip(tracked(frames, name), align_keyframes(pipeline, frames), strict=True)
+            yield _finished(pipeline, name, outcomes, SceneBuilder(pipeline.aligner))
+    else:
+        frames = [pipeline.frame(name) for name in names]
+        for pair in zip(tracked(frames, "Aligning"), aligned_frames(pipeline, frames), strict=True):
+            yield _finished(pipeline, pair[0].name, [pair])
+
+
+def _finished(
     pipeline: Pipeline,
     name: str,
-    scene: bool,
-    align_frame: Callable[[Frame], FrameResult] | None = None,
+    outcomes: Iterable[tuple[Frame, Outcome]],
+    builder: SceneBuilder | None = None,
 ) -> FinishedPart:
-    """`align_frame` replaces the pipeline's own, so that a frame's result can be remembered."""
-    builder, results, skipped = SceneBuilder(pipeline.aligner), [], {}
-    for frame in tracked(pipeline.keyframes(name), name) if scene else [pipeline.frame(name)]:
-        try:
-            is_unposed = scene and frame.scene_from_camera is None
-            result = (align_frame or pipeline.align_frame)(frame)
-        except ModelError:  # every other frame would fail too
-            raise
-        except InputError as error:
-            skipped[frame.name] = str(error)
+    results, skipped = list[FrameResult](), {}
+    for frame, outcome in outcomes:
+        is_unposed = attempt(lambda f: builder is not None and f.scene_from_camera is None, frame)
+        if isinstance(is_unposed, InputError):
+            outcome = is_unposed
+        if isinstance(outcome, InputError):
+            skipped[frame.name] = str(outcome)
             continue
-        if result.detections:
-            _log_caveats(frame, result, is_unposed)
-        if scene:
-            builder.add(frame, result)
+        if outcome.detections:
+            _log_caveats(frame, outcome, bool(is_unposed))
+        if builder is None:
+            results.append(outcome)
         else:
-            results.append(result)
-    results = builder.finish() if scene else results
+            builder.add(frame, outcome)
+    results = results if builder is None else builder.finish()
     objects = {each.frame: [a.result for a in each.alignments if a] for each in results}
     return FinishedPart(name, objects, skipped, pipeline.depth_source.description)
 

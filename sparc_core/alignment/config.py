@@ -10,10 +10,8 @@ from dataclasses import dataclass
 class RetrievalConfig:
     """Choosing a CAD model for a box that names none."""
 
-    rough_iterations: int = 2
-    """Refinements of a generic model, which find the pose that the candidates are compared at."""
-    candidates: int = 6
-    """Models that the index proposes and the network scores."""
+    candidates: int = 4
+    """Models that the index proposes and the network scores. A named model is tried as often."""
     gallery_candidates: int = 24
     """The same, for a person to choose from."""
     free_space_margin: float = 0.1
@@ -34,28 +32,6 @@ class JointConfig:
     """Chairs share a size if their sizes are within this share of `agreement`."""
     max_overlap_share: float = 0.4
     """Solid neighbours are moved apart only if they overlap by less than this share of a width."""
-
-
-@dataclass(frozen=True)
-class FitConfig:
-    """The `fit` step: robust point-to-plane least squares on an object's depth points."""
-
-    min_points: int = 15
-    robust_scales: tuple[float, ...] = (0.04, 0.025, 0.015)
-    """One round for each. A point farther than this from the model has little weight."""
-    match_distance: float = 0.06
-    """A point is ignored if its nearest sample is farther than this plus twice the robust scale."""
-    sensor_noise: float = 0.004
-    effective_points: int = 30
-    """A view's points weigh as much as this many, since a part's points share one error."""
-    face_error_share: float = 0.5
-    """The prior on each face has a standard deviation of this share of its face error."""
-    rotation_sigma: tuple[float, float, float] = (0.003, 0.03, 0.003)
-    """The prior on the rotation about the object's x, y and z axes, in radians."""
-    max_residual: float = 0.03
-    """The most that one point adds to the mean residual."""
-    max_mean_residual: float = 0.008
-    """Above this, the model is too unlike the object, and fitting would make the pose worse."""
 
 
 @dataclass(frozen=True)
@@ -261,7 +237,6 @@ class OneObjectConfig:
 class AlignmentConfig:
     retrieval: RetrievalConfig = RetrievalConfig()
     joint: JointConfig = JointConfig()
-    fit: FitConfig = FitConfig()
     shape: ShapeConfig = ShapeConfig()
     association: AssociationConfig = AssociationConfig()
     doubles: DoublesConfig = DoublesConfig()
@@ -270,8 +245,10 @@ class AlignmentConfig:
     one_object: OneObjectConfig = OneObjectConfig()
     fusion: FusionConfig = FusionConfig()
     choice: ChoiceConfig = ChoiceConfig()
-    detected_box_error: float = 0.1
+    detected_box_error: float = 0.15
     """The face error of a detector's 3D box. The `joint` step starts by weighing it in."""
+    scale_iterations: int = 2
+    """Refinements of each object, before it votes on the scale of estimated depth."""
     object_scale_error: float = 0.2
     """The error, in log scale, of the depth scale that a frame's objects imply.
 

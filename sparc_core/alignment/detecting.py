@@ -1,6 +1,6 @@
 """Running a detector on the upright frame, with results for the frame as it is stored."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from sparc_core.datasets.frame import DepthMap, Frame
@@ -11,7 +11,6 @@ from sparc_core.perception.detection.detector import Detector, Segmentation, Seg
 from sparc_core.records import Detection
 
 # Overlaps of two 2D boxes.
-UNMOVED_IOU = 0.98  # they are one detection, found twice
 SAME_BOX_IOU = 0.75  # a new box repeats a known one
 SAME_OBJECT_IOU = 0.4  # a detector's box repeats a known one of its class
 
@@ -26,7 +25,17 @@ class StoredSegmentation:
 
     def at(self, pixel: tuple[float, float]) -> Detection | None:
         x, y, _, _ = self.turn.box((*pixel, *pixel), self.camera)
-        found = self.upright.at((x, y))
+        return self._stored(self.upright.at((x, y)))
+
+    def completed(self, given: Detection, classes: Collection[str]) -> Detection:
+        """With the mask of the object in its box and, for the detector's `classes`, its 3D box."""
+        box = self.turn.box(given.box, self.camera)
+        if (found := self._stored(self.upright.in_box(box, given.category))) is None:
+            return given
+        mask = found.mask if given.mask is None else given.mask
+        return replace(given, mask=mask, box_3d=found.box_3d if given.category in classes else None)
+
+    def _stored(self, found: Detection | None) -> Detection | None:
         return found and found.turned(self.turn.inverse(), self.turn.camera(self.camera))
 
 
@@ -46,14 +55,6 @@ def segment(segmenter: Segmenter, frame: Frame, depth: DepthMap | None) -> Store
 
 def not_among(found: Sequence[Detection], known: Sequence[Detection]) -> list[Detection]:
     return [new for new in found if not any(_repeats(new, old) for old in known)]
-
-
-def completed(stored: Detection, found: Sequence[Detection]) -> Detection:
-    """A detector's stored box, with its mask and its 3D box if it is among those found again."""
-    same = (each for each in found if box_iou(each.box, stored.box) > UNMOVED_IOU)
-    if stored.certain or (match := next(same, None)) is None:
-        return stored
-    return replace(stored, mask=match.mask, box_3d=match.box_3d)
 
 
 def _repeats(new: Detection, known: Detection) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,14 @@ class FrameSettings:
 
     def applied_to(self, frame: Frame) -> Frame:
         return frame.with_focal_length(self.focal_length)
+
+
+class Observation(NamedTuple):
+    """All that is known of a frame before its boxes are aligned."""
+
+    frame: Frame
+    detections: Sequence[Detection]
+    depth: DepthMap | None  # it may be None without detections
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """From a capture and its options to alignments. The window, the commands and Python all use it."""
 
+import logging
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from sparc_core.alignment.config import KeyframeConfig
-from sparc_core.alignment.detecting import StoredSegmentation, completed, detect, not_among, segment
+from sparc_core.alignment.detecting import StoredSegmentation, detect, not_among, segment
 from sparc_core.alignment.frame.aligner import DEFAULT_EXTRAS, Aligner
 from sparc_core.alignment.frame.depth_scale import rescaled
-from sparc_core.alignment.observation import FrameResult, FrameSettings, median_depth
+from sparc_core.alignment.observation import FrameResult, FrameSettings, Observation, median_depth
 from sparc_core.alignment.scene.keyframes import keyframes
 from sparc_core.alignment.trace import Alignment
 from sparc_core.assets import DEMO_ROOM
@@ -28,10 +28,17 @@ from sparc_core.formats.scan2cad import Scan, read_annotations
 from sparc_core.options import DataOptions
 from sparc_core.perception.depth.photo_sets import with_metric_poses
 from sparc_core.perception.depth.source import DepthSource
-from sparc_core.perception.detection.detector import Detector, Segmenter, open_detector
+from sparc_core.perception.detection.detector import (
+    Detector,
+    Segmenter,
+    is_builtin_network,
+    open_detector,
+)
 from sparc_core.perception.hub import ModelError
 from sparc_core.records import Detection, PosedObject, Provenance
 from sparc_core.rendering.visible_objects import visible_objects
+
+log = logging.getLogger(__name__)
 
 Boxes = Sequence[Detection] | Mapping[str, Sequence[Detection]]
 """The boxes of a capture's only frame, or of each frame by its name."""
@@ -81,6 +88,7 @@ class Pipeline:
                 options,
                 boxes=options.boxes or DEMO_ROOM / "boxes.json",
                 annotations=options.annotations or DEMO_ROOM / "full_annotations.json",
+                boxes_alone=True,  # so that the first start needs no download
             )
         self.options, self.device = options, device
         stored = path if isinstance(path, Dataset) else open_dataset(path, options)
@@ -153,7 +161,7 @@ class Pipeline:
     def detections(self, frame: Frame) -> Sequence[Detection]:
         """The given boxes or, without any, the detector's."""
         given = self.given_detections(frame)
-        return detect(self.detector, frame, self.measured_depth(frame)) if given is None else given
+        return self.observe(frame).detections if given is None else given
 
     def measured_depth(
         self, frame: Frame, settings: FrameSettings = _NO_SETTINGS
@@ -167,10 +175,7 @@ class Pipeline:
     ) -> DepthMap:
         """The depth to align against. Unless a person set its scale, an estimate's objects do."""
         frame = settings.applied_to(frame)
-        depth = _at_set_scale(self.depth_source.depth(frame, settings.depth), settings)
-        if depth.source == "estimate":
-            return self.aligner.scaled_depth(frame, detections, depth)
-        return depth
+        return self._anchored(frame, detections, self._unanchored_depth(frame, settings))
 
     def align(self, frame: Frame) -> list[Alignment | None]:
         """One alignment for each of the frame's detections; None where a box has no depth."""
@@ -184,18 +189,43 @@ class Pipeline:
         settings: FrameSettings = _NO_SETTINGS,
     ) -> FrameResult:
         """Aligns the `known` boxes, and after them those that a search, or a detector, adds."""
-        frame, depth = settings.applied_to(frame), None
-        found = self.given_detections(frame) if search == "usual" else ()
-        known = self._with_masks(frame, known, settings)
-        if found is None or search not in ("usual", "none"):
-            depth = self.measured_depth(frame, settings)
-            found = detect(self.detector if isinstance(search, str) else search, frame, depth)
-        detections = [*known, *not_among(found, known)]
-        if not detections:
-            return FrameResult(frame.name, (), depth, ())
-        depth = depth or self.depth(frame, detections, settings)
-        alignments = self.aligner.align(frame, detections, depth)
-        return FrameResult(frame.name, detections, depth, alignments)
+        return self.align_observed([self.observe(frame, known, search, settings)])[0]
+
+    def observe(
+        self,
+        frame: Frame,
+        known: Sequence[Detection] = (),
+        search: Search | Detector = "usual",
+        settings: FrameSettings = _NO_SETTINGS,
+    ) -> Observation:
+        """The first half of `align_frame`: boxes and depth. It does not use the aligner, so it
+        can run in another thread."""
+        frame = settings.applied_to(frame)
+        given = self.given_detections(frame) if search == "usual" else ()
+        is_searched = given is None or search not in ("usual", "none")
+        known = [*known, *not_among(given or (), known)]
+        if not (known or is_searched):
+            return Observation(frame, (), None)
+        depth = self._unanchored_depth(frame, settings)
+        seen = None if depth.source == "estimate" else depth  # the detector needs true sizes
+        detections = self._completed(frame, known, seen)
+        if is_searched:
+            detector = self.detector if isinstance(search, str) else search
+            detections += not_among(detect(detector, frame, seen), known)
+        return Observation(frame, detections, depth)
+
+    def align_observed(self, observations: Sequence[Observation]) -> list[FrameResult]:
+        """The second half, for any number of frames at once."""
+        anchored = [
+            Observation(frame, boxes, depth and self._anchored(frame, boxes, depth))
+            for frame, boxes, depth in observations
+        ]
+        has_boxes = any(each.detections for each in anchored)
+        aligned = self.aligner.align_many(anchored) if has_boxes else [[] for _ in anchored]
+        return [
+            FrameResult(frame.name, boxes, depth, alignments)
+            for (frame, boxes, depth), alignments in zip(anchored, aligned, strict=True)
+        ]
 
     def segment(self, frame: Frame, depth: DepthMap | None) -> StoredSegmentation | None:
         """What is at each pixel, if the detector can tell. `depth` is `measured_depth`'s."""
@@ -229,15 +259,35 @@ class Pipeline:
         mode = "scene" if scene else "single image"
         return Provenance(self.depth_source.description, boxes, self.aligner.weights_name, mode)
 
-    def _with_masks(
-        self, frame: Frame, boxes: Sequence[Detection], settings: FrameSettings
-    ) -> Sequence[Detection]:
-        """A detector's stored box has lost its 3D box, and perhaps its mask. This finds both."""
-        with suppress(ModelError):
-            if any(not box.certain for box in boxes) and isinstance(self.detector, Segmenter):
-                again = detect(self.detector, frame, self.measured_depth(frame, settings))
-                return [completed(box, again) for box in boxes]
-        return boxes
+    def _unanchored_depth(self, frame: Frame, settings: FrameSettings) -> DepthMap:
+        return _at_set_scale(self.depth_source.depth(frame, settings.depth), settings)
+
+    def _anchored(self, frame: Frame, detections: Sequence[Detection], depth: DepthMap) -> DepthMap:
+        if detections and depth.source == "estimate":
+            return self.aligner.scaled_depth(frame, detections, depth)
+        return depth
+
+    def _completed(
+        self, frame: Frame, boxes: Sequence[Detection], depth: DepthMap | None
+    ) -> list[Detection]:
+        """Each box with the mask and the 3D box of the object that the detector sees in it."""
+        is_wanted = [not (box.certain and self.options.boxes_alone) for box in boxes]
+        if not (any(is_wanted) and frame.has_color and (segmenter := self._segmenter)):
+            return list(boxes)
+        found, classes = segment(segmenter, frame, depth), self.detector.classes
+        pairs = zip(boxes, is_wanted, strict=True)
+        return [found.completed(box, classes) if wanted else box for box, wanted in pairs]
+
+    @cached_property
+    def _segmenter(self) -> Segmenter | None:
+        """Boxes can be aligned without one, so none is loaded in vain, and a failure only warns."""
+        if "detector" not in vars(self) and not is_builtin_network(self.options.detector):
+            return None
+        try:
+            return self.detector if isinstance(self.detector, Segmenter) else None
+        except ModelError as error:
+            log.warning("%s; boxes are aligned without the detector's help", error)
+            return None
 
     def _by_frame(self, boxes: Boxes) -> dict[str, Sequence[Detection]]:
         if not isinstance(boxes, Mapping):

@@ -3,21 +3,22 @@
 import hashlib
 import logging
 import os
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sparc_core.alignment.batch import align_part, joined, part_names
+from sparc_core.alignment.batch import align_parts, joined, part_names
 from sparc_core.alignment.journal import Journal
 from sparc_core.alignment.observation import FrameResult
 from sparc_core.alignment.pipeline import Pipeline
+from sparc_core.alignment.streaming import Outcome, aligned_frames, attempt
 from sparc_core.datasets.frame import Frame
 from sparc_core.errors import InputError
 from sparc_core.extras import require
 from sparc_core.formats.predictions import write_predictions
-from sparc_core.progress import tracked
 from sparc_core.records import Predictions
 
 log = logging.getLogger(__name__)
@@ -34,10 +35,10 @@ def align_to_file(pipeline: Pipeline, output: Path, scene: bool = False) -> Pred
         parts = [earlier[name] for name in share if name in earlier]
         if parts:
             log.warning("resuming: %d of %d were done", len(parts), len(share))
-        for name in tracked([name for name in share if name not in earlier], "Aligning"):
-            align_frame = partial(_remembered, pipeline, journal) if scene else None
-            parts.append(align_part(pipeline, name, scene, align_frame))
-            journal.add(parts[-1])
+        left = [name for name in share if name not in earlier]
+        for part in align_parts(pipeline, left, scene, partial(_remembered, journal)):
+            parts.append(part)
+            journal.add(part)
     if group:
         from accelerate.utils import gather_object
 
@@ -56,12 +57,21 @@ def align_to_file(pipeline: Pipeline, output: Path, scene: bool = False) -> Pred
     return predictions
 
 
-def _remembered(pipeline: Pipeline, journal: Journal, frame: Frame) -> FrameResult:
-    """A frame of a scene, from the journal if a stopped run got that far."""
-    if (result := journal.take_frame(frame.name)) is None:
-        result = pipeline.align_frame(frame)
-        journal.add_frame(result)
-        return result
+def _remembered(journal: Journal, pipeline: Pipeline, frames: Sequence[Frame]) -> Iterator[Outcome]:
+    """A scene's frames, from the journal as far as a stopped run got."""
+    earlier = {frame.name: journal.take_frame(frame.name) for frame in frames}
+    new = aligned_frames(pipeline, [frame for frame in frames if not earlier[frame.name]])
+    for frame in frames:
+        if result := earlier.pop(frame.name):
+            yield attempt(partial(_with_depth, pipeline, frame), result)
+            continue
+        outcome = next(new)
+        if isinstance(outcome, FrameResult):
+            journal.add_frame(outcome)
+        yield outcome
+
+
+def _with_depth(pipeline: Pipeline, frame: Frame, result: FrameResult) -> FrameResult:
     detections = result.detections
     depth = pipeline.depth(frame, detections) if detections else pipeline.measured_depth(frame)
     return replace(result, depth=depth)

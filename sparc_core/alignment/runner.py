@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import astuple
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from sparc_core.model.engine import ROTATIONS, Engine, Pass, PoseArrays
 from sparc_core.model.inputs import EngineInputs
 from sparc_core.model.priors import Priors, network_index
 
-_DENSE_JITTERS = np.random.default_rng(0).random((6, 3), np.float32)
+_DENSE_PASSES = 6
 
 UsualSize = Callable[[str], Sequence[float] | None]
 """From a class's name to its usual size in metres, or None if that is unknown."""
@@ -39,6 +40,7 @@ class Runner:
     def __init__(self, engine: Engine, usual_size: UsualSize) -> None:
         self._usual_size = usual_size
         self._engine, self._rows_at_once = engine, max(ROTATIONS, engine.rows_at_once)
+        self.boxes_at_once = self._rows_at_once // ROTATIONS
 
     def search(
         self, views: Sequence[ObjectView], iterations: int, sizes: Array | None = None
@@ -48,7 +50,7 @@ class Runner:
         `sizes` has a row for each view: a size that it must keep, or zeros.
         """
         found = []
-        for rows in _batches(len(views), self._rows_at_once // ROTATIONS):
+        for rows in _batches(len(views), self.boxes_at_once):
             fixed = None if sizes is None else sizes[rows]
             passes, best = self._engine.search(self._inputs(views[rows]), iterations, fixed)
             tracks = _tracks(passes)
@@ -65,15 +67,15 @@ class Runner:
         jitter: Array | None = None,
     ) -> list[Track]:
         """Refine each view from its own starting pose."""
-        found, held = [], astuple(hold or Hold())
-        jitter = np.zeros((len(views), 3), np.float32) if jitter is None else jitter
-        for rows in _batches(len(views), self._rows_at_once):
-            start = Pose.stack(starts[rows])
-            parts = (start.center, start.rotation, start.size)
-            poses = PoseArrays(*(part.astype(np.float32) for part in parts))
-            inputs = self._inputs(views[rows])
-            found += _tracks(self._engine.refine(inputs, poses, iterations, held, jitter[rows]))
-        return found
+        batches = self._refined(views, starts, iterations, hold or Hold(), jitter)
+        return [track for passes in batches for track in _tracks(passes)]
+
+    def updated(
+        self, views: Sequence[ObjectView], poses: Sequence[Pose], jitter: Array
+    ) -> list[PoseEstimate]:
+        """One pass that both scores and moves each pose, which must be near its end."""
+        batches = self._refined(views, poses, 0, Hold(), jitter)
+        return [each for (only,) in batches for (each,) in _tracks([only.after_update()])]
 
     def evaluate(self, views: Sequence[ObjectView], poses: Sequence[Pose]) -> list[PoseEstimate]:
         """Score each pose, without moving it."""
@@ -81,9 +83,26 @@ class Runner:
 
     def dense_points(self, view: ObjectView, pose: Pose) -> Array:
         """More of an object's depth points than one pass gives, from shifted pixel patterns."""
-        count = len(_DENSE_JITTERS)
-        tracks = self.refine([view] * count, [pose] * count, 0, jitter=_DENSE_JITTERS)
+        count = _DENSE_PASSES
+        tracks = self.refine([view] * count, [pose] * count, 0, jitter=jitters(count))
         return np.unique(np.concatenate([track[0].object_points(SURE) for track in tracks]), axis=0)
+
+    def _refined(
+        self,
+        views: Sequence[ObjectView],
+        starts: Sequence[Pose],
+        iterations: int,
+        hold: Hold,
+        jitter: Array | None,
+    ) -> Iterator[list[Pass]]:
+        """The passes of each batch."""
+        jitter = np.zeros((len(views), 3), np.float32) if jitter is None else jitter
+        for rows in _batches(len(views), self._rows_at_once):
+            start = Pose.stack(starts[rows])
+            parts = (start.center, start.rotation, start.size)
+            poses = PoseArrays(*(part.astype(np.float32) for part in parts))
+            inputs = self._inputs(views[rows])
+            yield self._engine.refine(inputs, poses, iterations, astuple(hold), jitter[rows])
 
     def _inputs(self, views: Sequence[ObjectView]) -> EngineInputs:
         priors = Priors.of(*zip(*map(self._priors, views), strict=True))
@@ -92,6 +111,7 @@ class Runner:
             [surface_of(view.model) for view in views],
             priors,
             np.array([view.box for view in views]),
+            [view.mask for view in views],
         )
 
     def _priors(self, view: ObjectView) -> tuple[int, Sequence[float], Sequence[float]]:
@@ -100,6 +120,12 @@ class Runner:
         usual_size = self._usual_size(category)
         model_size = usual_size if usual_size and is_cuboid(model.id) else model.stored_box.size
         return network_index(category), usual_size or (0, 0, 0), model_size
+
+
+@cache
+def jitters(count: int) -> Array:
+    """(count, 3): shifts of the sampling pattern, which are the same in every run."""
+    return np.random.default_rng(0).random((count, 3), np.float32)
 
 
 def _batches(count: int, size: int) -> Iterator[slice]:

@@ -12,7 +12,7 @@ from sparc_core.records import PosedObject
 class Step:
     """One pose on the way, in the camera's frame."""
 
-    label: str  # "start", "1", "2", "3", then any of "joint", "fit", "shape", "scene"
+    label: str  # "start", "1", "2", "3", then any of "average", "joint", "shape", "scene"
     pose: Pose
     score: float  # the probability that this pose is right
     shape: Shape = ()

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from sparc_core.alignment import batch, resuming
+from sparc_core.alignment import batch
 from sparc_core.alignment.pipeline import Pipeline
 from sparc_core.formats.predictions import read_predictions
 from tests.commands import ROOM_BOXES, ROOM_FRAMES, ROOM_TRUTH, sparc, under_torchrun
@@ -51,7 +51,10 @@ def test_the_built_in_room_is_aligned(aligned, capsys):
 
 
 def test_python_gives_what_the_command_gives(aligned):
-    assert batch.align_dataset(Pipeline()).frames == read_predictions(aligned).frames
+    assert (
+        batch.align_dataset(Pipeline(ROOM_FRAMES, boxes=ROOM_BOXES)).frames
+        == read_predictions(aligned).frames
+    )
 
 
 def test_it_needs_no_camera_poses_no_display_and_no_qt(aligned, frames, tmp_path):
@@ -110,15 +113,15 @@ def test_a_bad_frame_is_skipped_and_reported(aligned, frames, tmp_path, capsys):
 def test_a_stopped_run_resumes_unless_its_inputs_changed(
     aligned, tmp_path, monkeypatch, options, redone
 ):
-    real, seen, output = resuming.align_part, [], tmp_path / "a.json"
+    real, seen, output = Pipeline.align_observed, [], tmp_path / "a.json"
 
-    def stopping(pipeline, name, *rest):
-        seen.append(name)
+    def stopping(pipeline, observations):
+        seen.extend(observations)
         if len(seen) == 4:
             raise KeyboardInterrupt
-        return real(pipeline, name, *rest)
+        return real(pipeline, observations)
 
-    monkeypatch.setattr(resuming, "align_part", stopping)
+    monkeypatch.setattr(Pipeline, "align_observed", stopping)
     with pytest.raises(SystemExit):
         align(output)
     with (tmp_path / "a.json.partial/process-0.jsonl").open("ab") as journal:

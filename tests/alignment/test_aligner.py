@@ -40,7 +40,7 @@ def test_the_trace_has_every_rotation_and_step(pipeline, sofa):
     frame, detection, depth, truth = sofa
     (found,) = pipeline.aligner.align(frame, [detection], depth)
     assert [[step.label for step in track[:4]] for track in found.tracks] == [["start", *"123"]] * 4
-    assert [step.label for step in found.steps[4:]] == ["joint", "fit"]
+    assert [step.label for step in found.steps[4:]] == ["average", "joint"]
     starts = [track[0].pose.rotation for track in found.tracks]
     assert np.allclose(starts[0] @ turn((0, 1, 0), np.pi / 2), starts[1], atol=1e-5)
     assert found.result.pose == found.steps[-1].pose

@@ -13,10 +13,11 @@ from sparc_core.datasets.readers import open_dataset
 from sparc_core.errors import InputError
 from sparc_core.geometry.regions import box_iou
 from sparc_core.graphs.runtime import GraphRunner, TorchRunner
-from sparc_core.perception.detection.config import GRAPH, read_detector_weights
+from sparc_core.perception.detection.config import FORMAT, GRAPH, read_detector_weights
 from sparc_core.perception.detection.detector import missing_classes, open_detector
 from sparc_core.perception.detection.inputs import make_maps
 from sparc_core.perception.detection.network import network_with
+from sparc_core.weights_file import write_weights
 
 
 @pytest.fixture(scope="module")
@@ -88,16 +89,14 @@ def test_an_empty_depth_map_counts_as_none(detector, frame):
     assert detector.detect(frame, empty) == detector.detect(frame, None)
 
 
-def test_mirrored_maps_are_those_of_the_mirror_image(frame):
-    color, camera, depth = frame.color(), frame.camera, frame.depth()
-    camera = replace(camera, cx=(camera.width - 1) / 2)
-    depth = replace(depth, camera=camera.resized(depth.camera.width, depth.camera.height))
-    flipped = replace(depth, metres=depth.metres[:, ::-1].copy())
-    expected = make_maps(color[:, ::-1], camera, flipped, (20, 15))
-    found = make_maps(color, camera, depth, (20, 15)).mirrored()
-    assert found.view == pytest.approx(expected.view, abs=0.03)
-    assert found.level_from_camera == pytest.approx(expected.level_from_camera, abs=0.03)
-    assert np.median(np.abs(found.geometry - expected.geometry), axis=(0, 1)).max() < 0.1
+def test_a_detector_that_never_saw_estimated_depth_is_not_given_it(detector, frame, tmp_path):
+    network = network_with(read_detector_weights("builtin"))
+    sizes = replace(network.config, reads_estimates=False)
+    write_weights(tmp_path / "old.safetensors", FORMAT, network, {"sizes": sizes})
+    old = open_detector(str(tmp_path / "old.safetensors"))
+    estimate = replace(frame.depth(), source="anchored")
+    assert old.detect(frame, estimate) == old.detect(frame, None)
+    assert detector.detect(frame, estimate)[0].box_3d
 
 
 def test_the_graph_equals_pytorch_at_another_size_and_number_of_classes(frame):

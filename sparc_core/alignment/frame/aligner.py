@@ -1,21 +1,24 @@
-"""SPARC on one image: retrieve a model, refine it from four rotations, and fit it."""
+"""SPARC on one image: refine a model from four rotations, and retrieve the best one."""
 
 import logging
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from sparc_core.alignment.config import AlignmentConfig
+from sparc_core.alignment.frame.average import averaged
 from sparc_core.alignment.frame.depth_scale import rescaled, scale_from_objects
 from sparc_core.alignment.frame.detected_box import with_detected_box
-from sparc_core.alignment.frame.fit import fit
 from sparc_core.alignment.frame.joint import joint_poses
 from sparc_core.alignment.frame.retrieval import Retriever
 from sparc_core.alignment.frame.shape import ShapeFitter
 from sparc_core.alignment.object_view import LIKELY, ObjectView, PoseEstimate
+from sparc_core.alignment.observation import Observation
 from sparc_core.alignment.runner import Runner, Tracks
 from sparc_core.alignment.trace import Alignment, Hold, Step
 from sparc_core.assets import ALIGNER_WEIGHTS
@@ -35,8 +38,14 @@ from sparc_core.records import Detection, PosedObject
 log = logging.getLogger(__name__)
 
 MAX_ITERATIONS = 50
-EXTRAS = ("joint", "fit", "shape")
-DEFAULT_EXTRAS = ("joint", "fit")
+EXTRAS = ("average", "joint", "shape")
+DEFAULT_EXTRAS = ("average", "joint")
+
+
+class _Found(NamedTuple):
+    view: ObjectView  # with its final model
+    tracks: Tracks
+    average: PoseEstimate | None = None
 
 
 class Aligner:
@@ -57,7 +66,7 @@ class Aligner:
         config: AlignmentConfig | None = None,
         true_sizes: bool = False,
     ) -> None:
-        """`extras` are the steps that follow the network's: any of "joint", "fit" and "shape".
+        """`extras` are the steps after the iterations: any of "average", "joint" and "shape".
 
         With `true_sizes`, each of the user's models keeps the size that its file gives it.
         """
@@ -81,14 +90,21 @@ class Aligner:
         self, frame: Frame, detections: Sequence[Detection], depth: DepthMap
     ) -> list[Alignment | None]:
         """One alignment for each detection; None where its box is off the image or has no depth."""
-        usable = self.views(frame, detections, depth)
-        views = self._with_retrieved_models([view for view in usable if view])
-        sizes = [self._true_size(view.model) or (0, 0, 0) for view in views]
-        searched = self.runner.search(
-            views, self.iterations, np.array(sizes) if self.true_sizes else None
-        )
-        alignments = iter(self._finish(frame, views, searched, self.extras))
-        return [next(alignments) if view else None for view in usable]
+        return self.align_many([Observation(frame, detections, depth)])[0]
+
+    def align_many(self, observations: Sequence[Observation]) -> list[list[Alignment | None]]:
+        """As `align`, for several frames, whose boxes share the network's batches."""
+        usable = [
+            self.views(frame, detections, depth) if detections and depth else []
+            for frame, detections, depth in observations
+        ]
+        found = iter(self._found([view for views in usable for view in views if view]))
+        results = []
+        for (frame, _, _), views in zip(observations, usable, strict=True):
+            own = list(islice(found, len(views) - views.count(None)))
+            alignments = iter(self._finish(frame, own, self.extras))
+            results.append([next(alignments) if view else None for view in views])
+        return results
 
     def refine(
         self,
@@ -103,8 +119,7 @@ class Aligner:
         hold, view = hold or Hold(), self._view(frame, detection, depth)
         view = replace(view, model=view.model.deformed(shape))
         (track,) = self.runner.refine([view], [_upright(frame, start)], self.iterations, hold)
-        extras = {"fit"} & set(self.extras) if hold == Hold() else ()
-        (steps,) = self._finish(frame, [view], [Tracks([track], 0)], extras)[0].tracks
+        (steps,) = self._finish(frame, [_Found(view, Tracks([track], 0))], ())[0].tracks
         steps = tuple(
             replace(step, pose=hold.applied(step.pose, start), shape=shape) for step in steps
         )
@@ -116,7 +131,7 @@ class Aligner:
         """Bend the model's cage to the object, from a pose that is about right."""
         view, pose = self._view(frame, detection, depth), _upright(frame, pose)
         estimate = replace(self.runner.evaluate([view], [pose])[0], pose=pose)
-        return self._finish(frame, [view], [Tracks([[estimate]], 0)], ["shape"])[0]
+        return self._finish(frame, [_Found(view, Tracks([[estimate]], 0))], ["shape"])[0]
 
     def rank(
         self, frame: Frame, detection: Detection, depth: DepthMap, pose: Pose
@@ -134,7 +149,8 @@ class Aligner:
         """Estimated depth, at the scale that the frame's objects imply."""
         views = [view for view in self.views(frame, detections, depth) if view]
         errors = depth.scale_spread, self.config.object_scale_error
-        return rescaled(depth, scale_from_objects(self._rough_estimates(views), *errors))
+        searched = self.runner.search(views, self.config.scale_iterations)
+        return rescaled(depth, scale_from_objects([each.result for each in searched], *errors))
 
     def maps(self, frame: Frame, depth: DepthMap) -> FrameMaps:
         """The frame as the network sees it: upright, and at its resolution."""
@@ -188,27 +204,56 @@ class Aligner:
             return view
         raise InputError(f"{frame.name}: the {detection.category}'s box has no depth in this frame")
 
-    def _rough_estimates(self, views: Sequence[ObjectView]) -> list[PoseEstimate]:
-        iterations = self.config.retrieval.rough_iterations
-        return [tracks.result for tracks in self.runner.search(views, iterations)]
+    def _found(self, views: Sequence[ObjectView]) -> list[_Found]:
+        """A box that names no model is aligned with a generic one, and then gets its own."""
+        searched = self._search(views)
+        views = [v.with_estimate(t.result, LIKELY) for v, t in zip(views, searched, strict=True)]
+        if "average" not in self.extras and all(view.detection.cad for view in views):
+            return list(map(_Found, views, searched))
+        found = self._averaged(views, searched)
+        again = [row for row, each in enumerate(found) if self._needs_own_search(each)]
+        views = [found[row].view for row in again]
+        for row, view, tracks in zip(again, views, self._search(views), strict=True):
+            found[row] = _Found(view, tracks)
+        return found
 
-    def _with_retrieved_models(self, views: Sequence[ObjectView]) -> list[ObjectView]:
-        unnamed = [view for view in views if view.detection.cad is None]
-        retrieved, count = {}, self.config.retrieval.candidates
-        for view, estimate in zip(unnamed, self._rough_estimates(unnamed), strict=True):
-            best, _ = self.retriever.rank(view.with_estimate(estimate, LIKELY), count)[0]
-            retrieved[view] = replace(view, model=best)
-        return [retrieved.get(view, view) for view in views]
+    def _search(self, views: Sequence[ObjectView]) -> list[Tracks]:
+        sizes = [self._true_size(view.model) or (0, 0, 0) for view in views]
+        return self.runner.search(
+            views, self.iterations, np.array(sizes) if self.true_sizes else None
+        )
+
+    def _averaged(self, views: Sequence[ObjectView], searched: Sequence[Tracks]) -> list[_Found]:
+        count = self.config.retrieval.candidates
+        candidates = [
+            [view.model] * count
+            if view.detection.cad
+            else self.retriever.candidates(view.estimate.pose, [view], count)
+            for view in views
+        ]
+        results = zip(views, searched, averaged(self.runner, views, candidates), strict=True)
+        return [
+            _Found(replace(view, model=model), tracks, mean)
+            for view, tracks, (model, mean) in results
+        ]
+
+    def _needs_own_search(self, found: _Found) -> bool:
+        """Whether the generic model's pose cannot serve for the retrieved one, which may face
+        another way, or have a size to keep."""
+        view, _, average = found
+        if view.detection.cad:
+            return False
+        if not average or "average" not in self.extras:
+            return True
+        return bool(average.heading_logits[0] < 0 or self._true_size(view.model))
 
     def _finish(
-        self,
-        frame: Frame,
-        views: Sequence[ObjectView],
-        searched: Sequence[Tracks],
-        extras: Collection[str],
+        self, frame: Frame, found: Sequence[_Found], extras: Collection[str]
     ) -> list[Alignment]:
-        """Runs the extra steps. Each keeps the score of the network's last pass."""
-        estimates = [tracks.result for tracks in searched]
+        """Runs the extra steps on one frame's objects, and collects their traces."""
+        views = [each.view for each in found]
+        means = [each.average if "average" in extras else None for each in found]
+        estimates = [mean or each.tracks.result for each, mean in zip(found, means, strict=True)]
         if "joint" in extras and views:
             second_opinion = partial(with_detected_box, box_error=self.config.detected_box_error)
             estimates = list(map(second_opinion, views, estimates))
@@ -216,14 +261,17 @@ class Aligner:
             poses = joint_poses(classes, estimates, views[0].maps.gravity, self.config.joint)
             estimates = [replace(e, pose=pose) for e, pose in zip(estimates, poses, strict=True)]
         alignments = []
-        for view, (tracks, best), estimate in zip(views, searched, estimates, strict=True):
+        for (view, (tracks, best), _), mean, estimate in zip(found, means, estimates, strict=True):
             steps = [
                 [Step.of(str(number or "start"), each) for number, each in enumerate(track)]
                 for track in tracks
             ]
+            if mean:
+                steps[best].append(Step.of("average", mean))
             if "joint" in extras:
                 steps[best].append(Step.of("joint", estimate))
-            steps[best] += self._fitting_steps(view.with_estimate(estimate, LIKELY), extras)
+            if "shape" in extras and (bent := self._shape_step(view, estimate)):
+                steps[best].append(bent)
             if self.true_sizes:
                 resized = partial(self.at_true_size, view.model, face_errors=estimate.face_errors)
                 steps = [[replace(s, pose=resized(s.pose)) for s in track] for track in steps]
@@ -233,22 +281,16 @@ class Aligner:
             alignments.append(self._alignment(view, stored, best))
         return alignments
 
-    def _fitting_steps(self, view: ObjectView, extras: Collection[str]) -> list[Step]:
-        steps, estimate, errors = [], view.estimate, view.estimate.face_errors
+    def _shape_step(self, view: ObjectView, estimate: PoseEstimate) -> Step | None:
         if view.maps.source != "sensor":  # other depth is too inexact, point by point
-            return []
-        if "fit" in extras and (
-            pose := fit(view.model, estimate.pose, errors, [view], self.config.fit)
-        ):
-            estimate = replace(estimate, pose=pose)
-            steps.append(Step.of("fit", estimate))
-        if "shape" in extras:
-            dense = replace(view, points=self.runner.dense_points(view, estimate.pose))
-            fitter = ShapeFitter(estimate.pose, errors, [dense], self.config.shape)
-            if fitter.has_enough_points:
-                bent = fitter.fit(view.model)
-                steps.append(Step.of("shape", replace(estimate, pose=bent.pose), bent.shape))
-        return steps
+            return None
+        points = self.runner.dense_points(view, estimate.pose)
+        dense = replace(view.with_estimate(estimate, LIKELY), points=points)
+        fitter = ShapeFitter(estimate.pose, estimate.face_errors, [dense], self.config.shape)
+        if not fitter.has_enough_points:
+            return None
+        bent = fitter.fit(view.model)
+        return Step.of("shape", replace(estimate, pose=bent.pose), bent.shape)
 
     def _alignment(
         self, view: ObjectView, tracks: tuple[tuple[Step, ...], ...], best: int

@@ -7,7 +7,6 @@ import numpy as np
 
 from sparc_core.alignment.config import ShapeConfig
 from sparc_core.alignment.faces import BOX_PARAMETERS, box_jacobian, changed_box
-from sparc_core.alignment.frame.fit import dot_rows
 from sparc_core.alignment.object_view import ObjectView, in_free_space
 from sparc_core.cad.cage import (
     CAGE_LIMIT,
@@ -118,9 +117,9 @@ class ShapeFitter:
         matched = np.concatenate([of_points, free])
         offsets = np.concatenate([points, points[of_free]]) - samples[matched]
         planes = np.concatenate([normals[of_points], self._normals[of_free]])
-        on_plane = (dot_rows(offsets, offsets) < config.plane_distance**2) & planes.any(axis=1)
+        on_plane = (_dot_rows(offsets, offsets) < config.plane_distance**2) & planes.any(axis=1)
         directions = np.where(on_plane[:, None], planes, unit(offsets))
-        return _Matches(matched, directions, dot_rows(offsets, directions))
+        return _Matches(matched, directions, _dot_rows(offsets, directions))
 
 
 def _cage_jacobian(unit_points: Array, size: Array) -> Array:
@@ -128,3 +127,7 @@ def _cage_jacobian(unit_points: Array, size: Array) -> Array:
     shapes = CAGE_LIMIT * np.eye(len(CAGE_NAMES))
     shifts = np.dstack([deform(unit_points, tuple(shape)) - unit_points for shape in shapes])
     return shifts * size[:, None] / CAGE_LIMIT
+
+
+def _dot_rows(vectors: Array, others: Array) -> Array:
+    return np.einsum("nk,nk->n", vectors, others)

@@ -13,7 +13,7 @@ from sparc_core.alignment.pipeline import Pipeline
 from sparc_core.alignment.scene.choice import choose_models
 from sparc_core.alignment.scene.floor import scene_floor, standing
 from sparc_core.alignment.scene.fused_object import FusedObject
-from sparc_core.alignment.scene.refinement import apply_extras, refined, run_network
+from sparc_core.alignment.scene.refinement import refined, run_network
 from sparc_core.alignment.scene.visibility import best_frames
 from sparc_core.alignment.trace import Hold
 from sparc_core.cad.surface import surface_of
@@ -82,7 +82,7 @@ class ObjectAligner:
             fused.named_models = set()
             choose_models(aligner, [fused])
             (fused,) = refined(aligner, [fused])
-        apply_extras(aligner, [fused], set(aligner.extras) & {"fit"})
+        fused.pose = aligner.at_true_size(fused.model, fused.pose, fused.face_errors)
         fused.pose = (hold or Hold()).applied(fused.pose, posed.pose)
         run_network(aligner, [fused], iterations=0)
         model, shape = fused.model, () if choose_model else posed.shape

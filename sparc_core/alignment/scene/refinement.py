@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from sparc_core.alignment.frame.aligner import Aligner
-from sparc_core.alignment.frame.fit import fit
 from sparc_core.alignment.frame.joint import joint_poses
 from sparc_core.alignment.frame.shape import ShapeFitter
 from sparc_core.alignment.object_view import SURE
@@ -28,7 +27,7 @@ def refined(aligner: Aligner, objects: Sequence[FusedObject]) -> list[FusedObjec
 
 
 def apply_extras(aligner: Aligner, objects: Sequence[FusedObject], extras: Collection[str]) -> None:
-    """`joint`, `fit` and `shape`, as for one frame, but on the points of all the views."""
+    """`joint` and `shape`, as for one frame, but on the points of all the views."""
     config = aligner.config
     if "joint" in extras and objects:
         estimates = [
@@ -40,9 +39,6 @@ def apply_extras(aligner: Aligner, objects: Sequence[FusedObject], extras: Colle
         for each, pose in zip(objects, poses, strict=True):
             each.pose = pose
     for each in objects:
-        if "fit" in extras:
-            fitted = fit(each.model, each.pose, each.face_errors, each.measured_views, config.fit)
-            each.pose = fitted or each.pose
         if "shape" in extras and each.measured_views:
             _fit_shape(aligner, each)
         each.pose = aligner.at_true_size(each.model, each.pose, each.face_errors)

@@ -57,16 +57,17 @@ class BuiltinDetector:
         return self.segment(frame, depth).detections(self._decoding.least_score)
 
     def segment(self, frame: Frame, depth: DepthMap | None) -> FrameSegmentation:
-        """The network sees the image and its mirror image, and their guesses are merged."""
+        if depth and not (depth.is_measured or self._config.reads_estimates):
+            depth = None
         image, camera = network_image(frame)
         pixels = self._config.pixels(image)
         maps = make_maps(
             pixels, camera, depth, self._config.patch_grid(camera.width, camera.height)
         )
-        mirrored = self._guesses(pixels[:, ::-1], maps.mirrored()).mirrored()
-        found, cues = merge_guesses(self._guesses(pixels, maps).joined(mirrored), self._decoding)
+        found, cues = merge_guesses(self._guesses(pixels, maps), self._decoding)
 
-        scores = sigmoid(cues @ self._arrays["calibration"][int(maps.has_depth)])
+        is_measured = depth is not None and depth.is_measured and maps.has_depth
+        scores = sigmoid(cues @ self._arrays["calibration"][int(is_measured)])
         boxes = found.boxes * ([frame.camera.width, frame.camera.height] * 2)
         order = [index for index in np.argsort(-scores) if frame.camera.clip(tuple(boxes[index]))]
         return FrameSegmentation(

@@ -1,7 +1,7 @@
 """From the network's many overlapping guesses to one candidate for each object. NumPy only."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -75,19 +75,6 @@ class Guesses:
         turns = turn((0, 1, 0), np.arctan2(self.headings[:, 1], self.headings[:, 0]) / 4)
         centres, sizes = (low + high) / 2 @ level_from_camera, (high - low).clip(_LEAST_SIZE)
         return Pose.from_rotation(centres, level_from_camera.T @ turns, sizes)
-
-    def mirrored(self) -> "Guesses":
-        return replace(
-            self,
-            masks=self.masks[..., ::-1],
-            boxes=self.boxes[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (1, 0, 1, 0),
-            boxes_3d=self.boxes_3d[:, [3, 1, 2, 0, 4, 5]] * (-1, 1, 1, -1, 1, 1),
-            headings=self.headings * (1, -1),
-        )
-
-    def joined(self, other: "Guesses") -> "Guesses":
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        return Guesses(*map(np.concatenate, pairs))
 
     def averaged(self, weights: Array) -> "Guesses":
         """A mean for each row of the (M, N) weights."""

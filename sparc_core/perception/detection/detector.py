@@ -6,6 +6,7 @@ from typing import Protocol, runtime_checkable
 from sparc_core.cad.classes import CATEGORIES
 from sparc_core.datasets.frame import DepthMap, Frame
 from sparc_core.extras import require
+from sparc_core.geometry import Box
 from sparc_core.perception.detection.config import BUILTIN
 from sparc_core.records import Detection
 
@@ -20,7 +21,7 @@ class Detector(Protocol):
     def detect(self, frame: Frame, depth: DepthMap | None) -> list[Detection]:
         """The objects in an upright frame, best first, with `box_id`s from 1.
 
-        `depth` is the frame's measured depth, or None for a photo.
+        `depth` is the frame's measured or estimated depth, as its `is_measured` says; or None.
         """
 
 
@@ -29,6 +30,9 @@ class Segmentation(Protocol):
 
     def at(self, pixel: tuple[float, float]) -> Detection | None:
         """The object at (x, y), however low its score. None on a bare wall or floor."""
+
+    def in_box(self, box: Box, category: str) -> Detection | None:
+        """The object whose own box is most like this one, however low its score."""
 
 
 @runtime_checkable
@@ -39,9 +43,14 @@ class Segmenter(Protocol):
         """Takes the same arguments as `Detector.detect`."""
 
 
+def is_builtin_network(name: str) -> bool:
+    """Whether `open_detector` gives the built-in detector, with the shipped or other weights."""
+    return name == BUILTIN or name.lower().endswith(".safetensors") or Path(name).is_file()
+
+
 def open_detector(name: str, device: str = "auto") -> Detector:
     """`name` is "builtin", a file from `sparc train-detector`, or a Hugging Face name or folder."""
-    if name == BUILTIN or name.lower().endswith(".safetensors") or Path(name).is_file():
+    if is_builtin_network(name):
         from sparc_core.perception.detection.builtin import BuiltinDetector
 
         return BuiltinDetector(name, device)

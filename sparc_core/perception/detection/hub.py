@@ -58,9 +58,9 @@ class HubDetector:
         with using(name):
             config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
             self._open_vocabulary = type(config) in MODEL_FOR_ZERO_SHOT_OBJECT_DETECTION_MAPPING
-            self._model = self._load(folder, config)
+            self.model = self._load(folder, config)
             self._processor = AutoProcessor.from_pretrained(folder, trust_remote_code=False)
-        self._model.to(self._device, memory_format=torch.channels_last)
+        self.model.to(self._device, memory_format=torch.channels_last)
         if config.model_type == "detr":
             self._processor.size.shortest_edge = _DETR_SHORTER_SIDE
         labels = PROMPTS if self._open_vocabulary else list(config.id2label.values())
@@ -104,7 +104,7 @@ class HubDetector:
         inputs = self._processor(
             images=image, **text, input_data_format="channels_last", return_tensors="pt"
         )
-        outputs = self._model(**inputs.to(self._device))
+        outputs = self.model(**inputs.to(self._device))
         if self._open_vocabulary:
             (result,) = self._processor.post_process_grounded_object_detection(
                 outputs, target_sizes=[size], text_labels=text["text"]
@@ -112,7 +112,7 @@ class HubDetector:
             labels = result["text_labels"]
         else:
             (result,) = self._processor.post_process_object_detection(outputs, target_sizes=[size])
-            labels = [self._model.config.id2label[label] for label in result["labels"].tolist()]
+            labels = [self.model.config.id2label[label] for label in result["labels"].tolist()]
         return list(zip(result["boxes"].tolist(), labels, result["scores"].tolist(), strict=True))
 
 

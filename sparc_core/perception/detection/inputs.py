@@ -32,22 +32,16 @@ class Maps:
     view: Array
     """(H, W, VIEW_CHANNELS): colour, position in the image from 0 to 1, and the ray's slopes."""
     geometry: Array
-    """(H, W, GEOMETRY_CHANNELS), in the level frame; all zero for a photo."""
+    """(H, W, GEOMETRY_CHANNELS), in the level frame; all zero without depth.
+
+    IS_MEASURED is 1 for measured depth, −1 for estimated depth, and 0 in holes.
+    """
     level_from_camera: Array
     """The rotation into the level frame: +Y is up, and X and Z run along the walls."""
 
     @property
     def has_depth(self) -> bool:
         return bool(self.geometry[..., IS_MEASURED].any())
-
-    def mirrored(self) -> "Maps":
-        """The maps of the mirror image, whose level frame is the mirror image of this one."""
-        view, geometry = self.view[:, ::-1].copy(), self.geometry[:, ::-1].copy()
-        view[..., POSITION] = self.view[..., POSITION]
-        view[..., RAY.start] *= -1
-        geometry[..., [POINT.start, NORMAL.start]] *= -1
-        flip = np.diag([-1, 1, 1])
-        return Maps(view, geometry, flip @ self.level_from_camera @ flip)
 
 
 def make_maps(image: Array, camera: Camera, depth: DepthMap | None, grid: tuple[int, int]) -> Maps:
@@ -59,9 +53,11 @@ def make_maps(image: Array, camera: Camera, depth: DepthMap | None, grid: tuple[
     view = np.dstack([color, position, camera.ray_grid()[..., :2]])
     metres = as_seen_by(depth.metres, depth.camera, camera) if depth else np.zeros(view.shape[:2])
     measured = (metres > 0) & (metres < _FARTHEST)
-    if not measured.any():
+    if not depth or not measured.any():
         return Maps(view, np.zeros((*view.shape[:2], GEOMETRY_CHANNELS), np.float32), np.eye(3))
-    return Maps(view, *_geometry(np.where(measured, metres, 0).astype(np.float32), camera))
+    geometry, rotation = _geometry(np.where(measured, metres, 0).astype(np.float32), camera)
+    geometry[..., IS_MEASURED] *= 1 if depth.is_measured else -1
+    return Maps(view, geometry, rotation)
 
 
 def pixel_positions(width: int, height: int) -> Array:

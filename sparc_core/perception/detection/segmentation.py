@@ -5,13 +5,16 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from sparc_core.geometry import Array, Camera, Pose
+from sparc_core.geometry import Array, Box, Camera, Pose
+from sparc_core.geometry.regions import box_iou
 from sparc_core.records import Detection
 
 _MASK_PIXELS = 4  # of a detection's mask, along the side of a cell
 _LEAST_COVER = 0.35  # an object must cover this share of the cell under the pointer
 # Added to every score, so that of two low-scored objects the one that covers more of the cell wins.
 _POINTING_BONUS = 0.05
+_LEAST_MATCH = 0.5  # the IoU at which a given box and a candidate's are of one object
+_OTHER_CLASS_WEIGHT = 0.8  # scales that IoU for a candidate of another class
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +43,16 @@ class FrameSegmentation:
         cover = self.covers[:, int(y * rows), int(x * columns)]
         claims = (cover >= _LEAST_COVER) * cover * (self.scores + _POINTING_BONUS)
         return self.detection(int(claims.argmax())) if claims.any() else None
+
+    def in_box(self, box: Box, category: str) -> Detection | None:
+        """The object whose own box is most like this one, however low its score."""
+        matches = [
+            box_iou(box, own) * (1 if its_category == category else _OTHER_CLASS_WEIGHT)
+            for own, its_category in zip(self.boxes.tolist(), self.categories, strict=True)
+        ]
+        if max(matches, default=0) < _LEAST_MATCH:
+            return None
+        return self.detection(int(np.argmax(matches)))
 
     def detection(self, index: int, box_id: int | None = None) -> Detection:
         cover = cv2.resize(self.covers[index], None, fx=_MASK_PIXELS, fy=_MASK_PIXELS)
