@@ -57,9 +57,7 @@ def main(*options: str) -> None:
         scores, right = scores_and_rights(scorer, given, truth)
         print(f"Labelled boxes, {depth}:", {name: figures[name] for name in GIVEN})
         sure = right[scores > 0.9]
-        print(
-            f"  AUROC {auroc(scores, right):.3f}; right over 0.9: {sure.sum()}/{len(sure)}"
-        )
+        print(f"  AUROC {auroc(scores, right):.3f}; right over 0.9: {sure.sum()}/{len(sure)}")
         figures = scorer.score(aligned(rooms, "--depth", depth, *options), truth)["found"]
         print(f"No boxes, {depth}:", {name: figures[name] for name in FOUND}, flush=True)
 

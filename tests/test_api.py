@@ -52,7 +52,7 @@ def test_a_result_saves_scores_and_exports_as_the_commands_do(room, tmp_path):
 def test_arrays_give_the_files_result_however_the_camera_was_held(quarters):
     from sparc_core.geometry.image_turn import ImageTurn
 
-    pipeline, turn = sparc.open(), ImageTurn(quarters)
+    pipeline, turn = sparc.open(ROOM_FRAMES, boxes=ROOM_BOXES), ImageTurn(quarters)
     frame = next(iter(pipeline.dataset))
     boxes = [each.turned(turn, frame.camera) for each in pipeline.detections(frame)]
     color, depth = turn.image(frame.color()), turn.image(frame.depth().metres)

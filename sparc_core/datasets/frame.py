@@ -14,7 +14,6 @@ from sparc_core.geometry.camera import NEAREST
 from sparc_core.geometry.image_turn import ImageTurn
 
 DepthKind = Literal["sensor", "sparse", "estimate", "anchored"]
-MEASURED_KINDS: tuple[DepthKind, ...] = ("sensor", "sparse")
 Z_UP = np.array([0.0, 0.0, 1.0])
 Z_UP.flags.writeable = False
 
@@ -32,10 +31,6 @@ class DepthMap:
     normals: Array | None = None  # (H, W, 3), facing the camera; else derived from the depth
     uncertainty: Array | None = None  # (H, W) standard deviation in metres
     scale_spread: float = 0.5  # of an "estimate": the standard deviation of its scale's log
-
-    @property
-    def is_measured(self) -> bool:
-        return self.source in MEASURED_KINDS
 
     def at(self, points: Array) -> Array:
         """The depth at the pixel of each (..., 3) point in the camera; 0 if unknown or unseen."""

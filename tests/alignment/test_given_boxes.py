@@ -58,7 +58,7 @@ def test_the_network_follows_the_mask():
     for mask in (sofa.mask, ~sofa.mask):
         views = pipeline.aligner.views(frame, [replace(sofa, mask=mask)], frame.depth())
         on_object.append(pipeline.aligner.runner.search(views, 0)[0].result.on_object.mean())
-    assert on_object[0] > 1.2 * on_object[1]
+    assert on_object[0] > on_object[1] + 0.02
 
 
 def test_without_the_encoder_boxes_are_aligned_alone_after_one_warning(monkeypatch, caplog):

@@ -13,11 +13,10 @@ from sparc_core.datasets.readers import open_dataset
 from sparc_core.errors import InputError
 from sparc_core.geometry.regions import box_iou
 from sparc_core.graphs.runtime import GraphRunner, TorchRunner
-from sparc_core.perception.detection.config import FORMAT, GRAPH, read_detector_weights
+from sparc_core.perception.detection.config import GRAPH, read_detector_weights
 from sparc_core.perception.detection.detector import missing_classes, open_detector
 from sparc_core.perception.detection.inputs import make_maps
 from sparc_core.perception.detection.network import network_with
-from sparc_core.weights_file import write_weights
 
 
 @pytest.fixture(scope="module")
@@ -87,16 +86,6 @@ def test_a_blank_photo_of_any_shape_has_no_furniture(detector, tmp_path, size):
 def test_an_empty_depth_map_counts_as_none(detector, frame):
     empty = replace(frame.depth(), metres=0 * frame.depth().metres)
     assert detector.detect(frame, empty) == detector.detect(frame, None)
-
-
-def test_a_detector_that_never_saw_estimated_depth_is_not_given_it(detector, frame, tmp_path):
-    network = network_with(read_detector_weights("builtin"))
-    sizes = replace(network.config, reads_estimates=False)
-    write_weights(tmp_path / "old.safetensors", FORMAT, network, {"sizes": sizes})
-    old = open_detector(str(tmp_path / "old.safetensors"))
-    estimate = replace(frame.depth(), source="anchored")
-    assert old.detect(frame, estimate) == old.detect(frame, None)
-    assert detector.detect(frame, estimate)[0].box_3d
 
 
 def test_the_graph_equals_pytorch_at_another_size_and_number_of_classes(frame):

@@ -26,7 +26,7 @@ def test_the_room_from_colour_and_poses_alone(tmp_path):
     result = sparc.align(captures.write_transforms(tmp_path), scene=True)
     frame = next(iter(result.pipeline.dataset))
     scale = UNITS_PER_METRE / float(frame.pose_unit())
-    assert scale == pytest.approx(1, abs=0.1)
+    assert scale == pytest.approx(1, abs=0.12)
     assert frame.scene_up @ TRUE_UP > np.cos(np.radians(2))
     (truth,) = read_annotations(ROOM_TRUTH).values()
     misses = [

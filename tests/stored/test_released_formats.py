@@ -76,7 +76,9 @@ def test_version_1_predictions_and_weights():
     assert size.tolist() == pytest.approx([2.344, 1.966, 1.612], abs=0.05)
 
 
-@pytest.mark.parametrize(("version", "expected"), [(2, [1.769, 0.161, 0.987]), (3, [1.693, 0.120, 0.909])])
+@pytest.mark.parametrize(
+    ("version", "expected"), [(2, [1.769, 0.161, 0.987]), (3, [1.693, 0.120, 0.909])]
+)
 def test_later_weights(version, expected):
     """The same tiny network on a class that it has no input for. Version 2 has weights for the
     priors, and version 3 for the mask too."""

@@ -3,9 +3,10 @@
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
-from sparc_core.cad.builtin import BuiltinLibrary, is_builtin
+from sparc_core.cad.builtin import BuiltinLibrary, builtin_ids, is_builtin
 from sparc_core.cad.class_table import ClassTable
 from sparc_core.cad.classes import ObjectClass, category_of
 from sparc_core.cad.cuboid import cuboid, cuboid_id, is_cuboid
@@ -40,7 +41,7 @@ class Library(CadLibrary):
         if own := self.own_ids(category):
             return own
         if like := category_of(category):
-            return [in_class(cad, category) for cad in self._builtin.ids(like)]
+            return _builtin_ids_as(like, category)
         return [cuboid_id(category)]
 
     def listed_id(self, cad: str) -> str:
@@ -62,6 +63,11 @@ class Library(CadLibrary):
         if self.folder is None:
             raise InputError(f"the model {cad!r} is not built in; give its library as `cads`")
         return self.folder
+
+
+@cache
+def _builtin_ids_as(like: str, category: str) -> tuple[str, ...]:
+    return tuple(in_class(cad, category) for cad in builtin_ids(like))
 
 
 def _builtin_id(cad: str) -> str | None:

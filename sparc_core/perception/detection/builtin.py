@@ -57,8 +57,6 @@ class BuiltinDetector:
         return self.segment(frame, depth).detections(self._decoding.least_score)
 
     def segment(self, frame: Frame, depth: DepthMap | None) -> FrameSegmentation:
-        if depth and not (depth.is_measured or self._config.reads_estimates):
-            depth = None
         image, camera = network_image(frame)
         pixels = self._config.pixels(image)
         maps = make_maps(
@@ -66,8 +64,7 @@ class BuiltinDetector:
         )
         found, cues = merge_guesses(self._guesses(pixels, maps), self._decoding)
 
-        is_measured = depth is not None and depth.is_measured and maps.has_depth
-        scores = sigmoid(cues @ self._arrays["calibration"][int(is_measured)])
+        scores = sigmoid(cues @ self._arrays["calibration"][int(maps.has_depth)])
         boxes = found.boxes * ([frame.camera.width, frame.camera.height] * 2)
         order = [index for index in np.argsort(-scores) if frame.camera.clip(tuple(boxes[index]))]
         return FrameSegmentation(

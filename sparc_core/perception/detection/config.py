@@ -18,8 +18,6 @@ BACKGROUND, CLUTTER, FIRST_CLASS = range(3)
 class DetectorConfig(EncoderConfig):
     classes: tuple[str, ...] = CATEGORIES
     """What it was trained to find, in the order of its labels."""
-    reads_estimates: bool = False
-    """Whether it was also trained on estimated depth. If not, it is given only measured depth."""
 
     @property
     def labels(self) -> int:

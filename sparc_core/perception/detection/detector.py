@@ -21,7 +21,7 @@ class Detector(Protocol):
     def detect(self, frame: Frame, depth: DepthMap | None) -> list[Detection]:
         """The objects in an upright frame, best first, with `box_id`s from 1.
 
-        `depth` is the frame's measured or estimated depth, as its `is_measured` says; or None.
+        `depth` is the frame's measured or estimated depth, as its `source` says; or None.
         """
 
 

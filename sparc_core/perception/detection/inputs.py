@@ -32,10 +32,7 @@ class Maps:
     view: Array
     """(H, W, VIEW_CHANNELS): colour, position in the image from 0 to 1, and the ray's slopes."""
     geometry: Array
-    """(H, W, GEOMETRY_CHANNELS), in the level frame; all zero without depth.
-
-    IS_MEASURED is 1 for measured depth, −1 for estimated depth, and 0 in holes.
-    """
+    """(H, W, GEOMETRY_CHANNELS), in the level frame; all zero without depth."""
     level_from_camera: Array
     """The rotation into the level frame: +Y is up, and X and Z run along the walls."""
 
@@ -53,11 +50,9 @@ def make_maps(image: Array, camera: Camera, depth: DepthMap | None, grid: tuple[
     view = np.dstack([color, position, camera.ray_grid()[..., :2]])
     metres = as_seen_by(depth.metres, depth.camera, camera) if depth else np.zeros(view.shape[:2])
     measured = (metres > 0) & (metres < _FARTHEST)
-    if not depth or not measured.any():
+    if not measured.any():
         return Maps(view, np.zeros((*view.shape[:2], GEOMETRY_CHANNELS), np.float32), np.eye(3))
-    geometry, rotation = _geometry(np.where(measured, metres, 0).astype(np.float32), camera)
-    geometry[..., IS_MEASURED] *= 1 if depth.is_measured else -1
-    return Maps(view, geometry, rotation)
+    return Maps(view, *_geometry(np.where(measured, metres, 0).astype(np.float32), camera))
 
 
 def pixel_positions(width: int, height: int) -> Array:

@@ -68,7 +68,7 @@ class DetectorOutput(NamedTuple):
 
 class DetectorNet(nn.Module):
     calibration: Tensor
-    """The weights of `decoding`'s cues in the score: a row for photos, then one for sensors."""
+    """The weights of `decoding`'s cues in the score: a row for photos, and one for depth."""
 
     def __init__(self, config: DetectorConfig) -> None:
         super().__init__()
@@ -83,12 +83,11 @@ class DetectorNet(nn.Module):
         self.gatherers = nn.ModuleList([Gatherer(), Gatherer()])
         self.corrections = zeroed(nn.Linear(OBJECT_WIDTH, sum(_CORRECTIONS)))
 
-    def for_training(self, classes: Iterable[str]) -> "DetectorNet":
-        """A copy to train, with a new label for each of `classes` that this network lacks."""
+    def with_classes(self, classes: Iterable[str]) -> "DetectorNet":
+        """A copy with an untrained label for each of `classes` that this network lacks."""
         known = self.config.classes
         added = tuple(name for name in classes if name not in known)
-        config = replace(self.config, classes=known + added, reads_estimates=True)
-        grown, state = DetectorNet(config), self.state_dict()
+        grown, state = DetectorNet(replace(self.config, classes=known + added)), self.state_dict()
         rows = functional.pad(state["label_weights"], (0, 0, 0, len(added)))
         grown.load_state_dict(state | {"label_weights": rows})
         return grown

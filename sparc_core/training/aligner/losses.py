@@ -7,7 +7,6 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from sparc_core.datasets.frame import MEASURED_KINDS
 from sparc_core.evaluation.errors import MATCH_LIMITS
 from sparc_core.geometry import Symmetry
 from sparc_core.model.engine import ROTATIONS
@@ -90,7 +89,7 @@ class Labels:
 
 
 WEIGHTS, CONSTANTS, LABELS = LossWeights(), LossConstants(), Labels()
-MEASURED_SOURCES = [SOURCES.index(kind) for kind in MEASURED_KINDS]
+MEASURED_SOURCES = [SOURCES.index("sensor"), SOURCES.index("sparse")]
 
 
 def losses(step: TrainingPass, examples: Examples, random: RandomNumbers) -> dict[str, Tensor]:

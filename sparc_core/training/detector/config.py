@@ -4,7 +4,6 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from sparc_core.options import DEFAULT_DEPTH_MODEL
 from sparc_core.training.loop.settings import RunConfig
 
 
@@ -21,7 +20,7 @@ class DetectorLossWeights(_Options):
     """Cross-entropy of each cell's and each object's label."""
     box: float = Field(default=2.0, ge=0)
     """Generalised IoU of the 2D boxes."""
-    box_3d: float = Field(default=2.0, ge=0)
+    box_3d: float = Field(default=1.0, ge=0)
     """Generalised IoU of the 3D boxes."""
     heading: float = Field(default=0.2, ge=0)
     """The absolute error of the 3D boxes' headings."""
@@ -32,8 +31,8 @@ class DetectorLossWeights(_Options):
 
 
 class DetectorAugmentation(_Options):
-    without_depth: float = Field(default=0.08, ge=0, le=1)
-    """The share of examples that lose their depth, so that the network also works without any."""
+    without_depth: float = Field(default=0.25, ge=0, le=1)
+    """The share of examples that lose their depth, so that the network also serves photos."""
     without_floor: float = Field(default=0.15, ge=0, le=1)
     """The share of examples that are not told the floor's height."""
     scale: float = Field(default=0.06, ge=0, le=1)
@@ -57,8 +56,6 @@ class DetectorRunConfig(RunConfig):
     """Synthetic frames to train on, at 1.1 MB of disk each. Default: steps × batch size / 10."""
     furniture: Path | None = None
     """Artists' models at their real size (.sh3f), to furnish synthetic rooms with."""
-    depth_model: str = DEFAULT_DEPTH_MODEL
-    """`builtin`, or weights from `sparc train-depth`. It estimates the depth of some frames."""
     start_from: str | None = None
     """Weights to fine-tune: a file, or `builtin`."""
     cache: Path | None = None

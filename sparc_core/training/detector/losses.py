@@ -67,7 +67,7 @@ def detector_losses(
 
 def _targets(batch: Batch, slots: Tensor, weights: Tensor) -> _Targets:
     labels = batch["labels"].gather(1, slots).clamp(min=0)
-    has_depth = batch["geometry"][..., inputs.IS_MEASURED].flatten(1).any(1, keepdim=True)
+    has_depth = batch["geometry"][..., inputs.IS_MEASURED].flatten(1).amax(1, keepdim=True)
     return _Targets(
         labels,
         pick(batch["boxes"], slots),

@@ -11,14 +11,13 @@ from sparc_core.cad.classes import CLASSES
 from sparc_core.errors import InputError
 from sparc_core.files.protection import is_project
 from sparc_core.geometry import Array
-from sparc_core.perception.depth.source import weights_path
 from sparc_core.perception.detection.config import DetectorConfig, read_detector_weights
 from sparc_core.perception.detection.network import DetectorNet, network_with
 from sparc_core.perception.encoder import Encoder
 from sparc_core.training.detector.config import DetectorRunConfig
 from sparc_core.training.detector.examples import LabelledImage, make_example
 from sparc_core.training.detector.reviewed import ReviewedImages
-from sparc_core.training.detector.rooms import RoomImages
+from sparc_core.training.detector.rooms import room_images
 from sparc_core.training.detector.task import DetectorTask, Split
 from sparc_core.training.loop.encoded import EncodedExamples, Example, cache_name, encode_examples
 from sparc_core.training.loop.folder import check_folder
@@ -50,13 +49,10 @@ def train_detector(config: DetectorRunConfig, run: Path, resume: bool = False) -
     def make_task() -> DetectorTask:
         project = ReviewedImages(config.data, loop.device) if config.data else None
         network = start or DetectorNet(DetectorConfig())
-        network = network.for_training([*CLASSES, *(project.classes if project else ())])
-        # Workers are forked, and cannot use the GPU.
-        device = "cpu" if loop.workers else loop.device
-        source = RoomImages(config.furniture, weights_path(config.depth_model), loop.seed, device)
+        network = network.with_classes([*CLASSES, *(project.classes if project else ())])
         cache = _Cache(config.cache or run / "cache", network.config, loop)
         reviewed = cache.reviewed(project) if project else None
-        rooms = cache.rooms(source, frames)
+        rooms = cache.rooms(config.furniture, frames)
         settings = config.shareable() | vars(loop) | {"frames": frames}
         settings |= config.model_dump(include={"losses", "augmentation"})
         return DetectorTask(network, rooms, reviewed, config, settings)
@@ -70,9 +66,10 @@ class _Cache:
     def __init__(self, root: Path, sizes: DetectorConfig, loop: LoopSettings) -> None:
         self._root, self._sizes, self._loop = root, sizes, loop
 
-    def rooms(self, source: RoomImages, frames: int) -> Split:
+    def rooms(self, furniture: Path | None, frames: int) -> Split:
+        seed = self._loop.seed
         held_back = min(MIN_HELD_BACK + frames // TRAINING_PER_HELD_BACK_FRAME, MAX_HELD_BACK)
-        key, images = (ROOMS_VERSION, source), source.images
+        key, images = (ROOMS_VERSION, furniture, seed), partial(room_images, furniture, seed)
         return Split(
             self._encoded(key, "training", frames, partial(images, False)),
             self._encoded(key, "validation", held_back, partial(images, True)),

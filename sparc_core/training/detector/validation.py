@@ -14,7 +14,6 @@ from sparc_core.perception.detection.decoding import (
     read_guesses,
     sigmoid,
 )
-from sparc_core.perception.detection.inputs import IS_MEASURED
 from sparc_core.perception.detection.network import DetectorNet
 from sparc_core.training.detector.examples import SLOTS
 from sparc_core.training.loop.encoded import EncodedExamples
@@ -63,11 +62,9 @@ class Matches:
 
 
 def match_examples(network: DetectorNet, examples: EncodedExamples, with_depth: bool) -> Matches:
-    """With depth, each example is seen as it is stored. Without, it loses any measured depth."""
     device, parts, config = network.label_weights.device, [], DecodingConfig()
     for batch in examples.in_order(_BATCH_SIZE):
-        is_measured = (batch["geometry"][..., IS_MEASURED] > 0).any((1, 2), keepdim=True)
-        inputs = batch["features"], batch["view"], batch["geometry"] * (~is_measured | with_depth)
+        inputs = batch["features"], batch["view"], batch["geometry"] * with_depth
         found = network(*(values.to(device).float() for values in inputs))
         arrays = {name: values.numpy(force=True) for name, values in found._asdict().items()}
         for row, slots in enumerate(batch["slots"].numpy()):
