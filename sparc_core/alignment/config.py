@@ -183,6 +183,8 @@ class FusionConfig:
     """A view with fewer points does not enlarge the box."""
     views_per_outlier: int = 6
     """For every so many views, the one that reaches farthest is ignored."""
+    max_growth: float = 8
+    """Points move a face by at most this many face errors: farther ones are a neighbour's."""
 
 
 @dataclass(frozen=True)

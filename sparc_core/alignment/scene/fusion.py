@@ -25,7 +25,10 @@ def fuse(views: Sequence[ObjectView], config: FusionConfig) -> tuple[Pose, Array
     weights = np.where(agree, 1, config.other_heading_weight) * [view.weight for view in views]
     precision = np.array(errors) ** -2.0 * weights[:, None, None]
     fused = _robust_mean(np.array(faces), precision, config.robust_scale)
-    return pose_from_faces(_enlarged(fused, axes, views, config), axes), precision.max(0) ** -0.5
+    face_errors = precision.max(0) ** -0.5
+    reach = config.max_growth * face_errors
+    enlarged = _enlarged(fused, axes, views, config).clip(fused - reach, fused + reach)
+    return pose_from_faces(enlarged, axes), face_errors
 
 
 def _enlarged(
