@@ -6,6 +6,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from sparc_core.alignment.observation import FrameResult, Observation
 from sparc_core.alignment.pipeline import Pipeline
 from sparc_core.datasets.frame import Frame
@@ -35,8 +37,10 @@ def aligned_frames(pipeline: Pipeline, frames: Iterable[Frame]) -> Iterator[Outc
     """In order. As many frames are aligned at once as fill a batch: on a CPU, that is one."""
     at_once = max(1, pipeline.aligner.runner.boxes_at_once // BOXES_IN_A_FRAME)
     observed = _observed_ahead(pipeline, iter(frames))
-    while batch := list(islice(observed, at_once)):
-        yield from _aligned(pipeline, batch)
+    # NumPy's matrices here are small, and its idle threads would spin on the networks' cores.
+    with threadpool_limits(1, user_api="blas"):
+        while batch := list(islice(observed, at_once)):
+            yield from _aligned(pipeline, batch)
 
 
 def _observed_ahead(

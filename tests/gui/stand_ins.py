@@ -60,6 +60,9 @@ class BoxMasks:
                 return replace(each, mask=mask)
         return None
 
+    def in_box(self, box, category):
+        return None
+
 
 class ChairDetector:
     """It detects the studio's chairs. The table is found only by pointing at it."""
