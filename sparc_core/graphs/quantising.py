@@ -1,31 +1,18 @@
-"""Making a graph's linear layers multiply in 8-bit integers, which is about three times as fast.
+"""Rounding a linear layer's weights to integers, which multiply about three times as fast."""
 
-The graph still takes float weights. ONNX Runtime rounds them once, when it loads the graph.
-"""
+import numpy as np
 
-from collections.abc import Collection
-from typing import Any
+from sparc_core.geometry import Array
 
-import onnx_ir as ir
-from onnxscript.rewriter import pattern
-
+# A graph takes such a weight as two arrays, whose names end in these.
+STEPS, SCALES = ":steps", ":scales"
 # Weights get seven bits. With eight, sums overflow on x86 processors that lack VNNI.
-_LARGEST_WEIGHT = 63.0
+_LARGEST_STEP = 63
 _LEAST_SCALE = 1e-12
 
 
-def quantising_rule(weights: Collection[str]) -> pattern.RewriteRule:
-    """For the layers whose weights have these names. Each output channel gets its own scale."""
-
-    def linear(op: Any, x: ir.Value, weight: ir.Value) -> Any:
-        return op.MatMul(x, op.Transpose(weight, _allow_other_attributes=True))
-
-    def quantised(op: Any, x: ir.Value, weight: ir.Value) -> Any:
-        largest = op.ReduceMax(op.Abs(weight), op.Constant(value_ints=[1]), keepdims=0)
-        scale = op.Div(largest, op.Constant(value_float=_LARGEST_WEIGHT))
-        scale = op.Max(scale, op.Constant(value_float=_LEAST_SCALE))
-        steps = op.Round(op.Div(weight, op.Unsqueeze(scale, op.Constant(value_ints=[1]))))
-        steps = op.Transpose(op.Cast(steps, to=ir.DataType.INT8))
-        return op.DynamicQuantizeMatMul(x, steps, scale, _domain="com.microsoft")
-
-    return pattern.RewriteRule(linear, quantised, lambda _, x, weight: weight.name in weights)
+def quantised(name: str, weight: Array) -> dict[str, Array]:
+    """An (outputs, inputs) weight, as (inputs, outputs) integers and a scale for each output."""
+    scales = np.maximum(np.abs(weight).max(axis=1) / _LARGEST_STEP, _LEAST_SCALE, dtype=np.float32)
+    steps = np.rint(weight / scales[:, None]).astype(np.int8)
+    return {name + STEPS: np.ascontiguousarray(steps.T), name + SCALES: scales}

@@ -12,6 +12,7 @@ from sparc_core.assets import GRAPHS
 from sparc_core.devices import is_cpu, pick_device
 from sparc_core.extras import require
 from sparc_core.geometry import Array
+from sparc_core.graphs.quantising import STEPS, quantised
 
 if TYPE_CHECKING:
     from torch import nn
@@ -38,8 +39,8 @@ def load_runner(
 
 def fits(graph: str, weights: Mapping[str, Array]) -> bool:
     """Whether the weights include all that the graph takes, in the shapes that it expects."""
-    shapes = {name: weight.shape for name, weight in weights.items()}
-    return _weight_shapes(graph).items() <= shapes.items()
+    wanted = {(name.removesuffix(STEPS), shape) for name, shape in _weight_shapes(graph).items()}
+    return wanted <= {(name, weight.shape) for name, weight in weights.items()}
 
 
 class GraphRunner:
@@ -60,9 +61,9 @@ class GraphRunner:
         options.intra_op_num_threads = min(_usable_cores(), most_threads)
         # Otherwise its threads keep a core busy between runs.
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        names = list(_weight_shapes(graph))
-        values = [onnxruntime.OrtValue.ortvalue_from_numpy(weights[name]) for name in names]
-        options.add_external_initializers(names, values)
+        given = _initializers(graph, weights)
+        values = [onnxruntime.OrtValue.ortvalue_from_numpy(each) for each in given.values()]
+        options.add_external_initializers(list(given), values)
         self._session = onnxruntime.InferenceSession(
             (GRAPHS / f"{graph}.onnx").read_bytes(),
             options,
@@ -89,6 +90,14 @@ class TorchRunner:
         with torch.inference_mode():
             outputs = self._module(**tensors)._asdict()
         return {name: tensor.numpy(force=True) for name, tensor in outputs.items()}
+
+
+def _initializers(graph: str, weights: Mapping[str, Array]) -> dict[str, Array]:
+    given = {}
+    for listed in _weight_shapes(graph):
+        name = listed.removesuffix(STEPS)
+        given |= {name: weights[name]} if name == listed else quantised(name, weights[name])
+    return given
 
 
 @cache
