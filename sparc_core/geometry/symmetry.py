@@ -2,17 +2,12 @@
 
 from enum import IntEnum
 from types import ModuleType
-from typing import TYPE_CHECKING, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sparc_core.geometry.rotation import Array
-
-if TYPE_CHECKING:
-    from torch import Tensor
-
-Values = TypeVar("Values", Array, "Tensor")
+Values = TypeVar("Values", bound=Any)  # an array, or a tensor
 
 
 class Symmetry(IntEnum):

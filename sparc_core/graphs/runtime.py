@@ -93,7 +93,7 @@ class TorchRunner:
 
 
 def _initializers(graph: str, weights: Mapping[str, Array]) -> dict[str, Array]:
-    given = {}
+    given: dict[str, Array] = {}
     for listed in _weight_shapes(graph):
         name = listed.removesuffix(STEPS)
         given |= {name: weights[name]} if name == listed else quantised(name, weights[name])
