@@ -12,7 +12,7 @@ from sparc_core.alignment.pipeline import Pipeline
 from sparc_core.alignment.scene.one_object import FrameBox, ObjectAligner
 from sparc_core.alignment.trace import Hold
 from sparc_core.annotation.proposals import Proposal
-from sparc_core.geometry.regions import box_iou
+from sparc_core.geometry.regions import box_around_mask, box_iou
 from sparc_core.perception.detection.detector import Segmenter
 from sparc_core.perception.hub import ModelError
 from sparc_core.records import Detection, PosedObject
@@ -103,8 +103,10 @@ def _is_outlined(pipeline: Pipeline, box: FrameBox) -> bool:
 
     If it takes two neighbours for one here, its masks would join them in the other frames too.
     """
-    if box.detection.mask is not None:
-        return has_masks(pipeline)
+    if (mask := box.detection.mask) is not None:
+        outline = box_around_mask(mask, box.frame.camera)
+        is_own = not box.detection.certain or box_iou(outline, box.detection.box) > MIN_OUTLINE_IOU
+        return is_own and has_masks(pipeline)
     frame, (x1, y1, x2, y2) = box.frame, box.detection.box
     masks = pipeline.segment(frame, pipeline.measured_depth(frame)) if has_masks(pipeline) else None
     found = masks.at(((x1 + x2) / 2, (y1 + y2) / 2)) if masks else None

@@ -146,7 +146,8 @@ def test_find_similar_proposes_the_other_seat_from_an_accepted_one(app, studio):
 def test_aligning_again_keeps_a_proposal_that_fits_better(app, studio):
     old = app.select(2)
     on_the_wall = (20, 10, 90, 40)
-    app.controller.editor.move_box(app.project.sighting(2, frame_name(0)), on_the_wall, None)
+    for seen in app.project.sightings_of(2)[:-1]:
+        app.controller.editor.move_box(seen, on_the_wall, None)
     app.keys("Shift+R")
     assert app.item.posed == old.posed
     assert "fitted better before" in app.status
