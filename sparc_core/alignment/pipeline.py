@@ -173,7 +173,7 @@ class Pipeline:
     def depth(
         self, frame: Frame, detections: Sequence[Detection], settings: FrameSettings = _NO_SETTINGS
     ) -> DepthMap:
-        """The depth to align against. Unless a person set its scale, an estimate's objects do."""
+        """The depth to align against. Where an estimate's scale is unknown, its objects set it."""
         frame = settings.applied_to(frame)
         return self._anchored(frame, detections, self._unanchored_depth(frame, settings))
 

@@ -72,9 +72,9 @@ def _remembered(journal: Journal, pipeline: Pipeline, frames: Sequence[Frame]) -
 
 
 def _with_depth(pipeline: Pipeline, frame: Frame, result: FrameResult) -> FrameResult:
-    detections = result.detections
-    depth = pipeline.depth(frame, detections) if detections else pipeline.measured_depth(frame)
-    return replace(result, depth=depth)
+    if pipeline.has_given_boxes and not result.detections:
+        return result
+    return replace(result, depth=pipeline.depth(frame, result.detections))
 
 
 def _join_processes() -> Any:

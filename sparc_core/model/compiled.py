@@ -1,13 +1,15 @@
 """SPARC-Net on ONNX Runtime, which starts sooner than PyTorch and takes less time for a pass."""
 
+from typing import get_args
+
 from sparc_core.graphs.runtime import GraphRunner, fits
 from sparc_core.model.engine import Engine, StepName
 from sparc_core.model.inputs import Arrays
 from sparc_core.model.sizes import ObjectNetConfig
 
-STEP_GRAPHS: dict[StepName, str] = {"sample": "sparc-net-sample", "compare": "sparc-net-compare"}
+STEP_GRAPHS: dict[StepName, str] = {step: f"sparc-net-{step}" for step in get_args(StepName)}
 TOKENS_AT_ONCE = 7_700  # few enough to stay in the processor's cache
-_MOST_THREADS: dict[StepName, int] = {"sample": 1, "compare": 2}  # too small to gain from more
+_MOST_THREADS: dict[StepName, int] = {"sample": 1, "start": 1, "compare": 2}  # more gain nothing
 # These would move the tokens' long axis from the end, and broadcasts over a short one are slow.
 _HARMFUL_OPTIMIZERS = ("TransposeOptimizer", "TransposeOptimizer_CPUExecutionProvider")
 

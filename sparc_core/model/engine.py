@@ -20,7 +20,7 @@ QUARTER_TURNS = turn((0, 1, 0), np.arange(ROTATIONS) * np.pi / 2).round().astype
 CONVERGED_ITERATIONS = 3
 """From here on a pose hardly moves, so the pass that moves it can also score it."""
 
-StepName = Literal["sample", "compare"]
+StepName = Literal["sample", "start", "compare"]
 
 
 class PoseArrays(NamedTuple):
@@ -100,7 +100,8 @@ class Engine(ABC):
 
         A box whose row of the (B, 3) `sizes` is not zero has that size throughout.
         """
-        sampled, start = self.sample(inputs, np.zeros((inputs.count, 3), np.float32))
+        sampled = self.sample(inputs, np.zeros((inputs.count, 3), np.float32))
+        start = self.start(sampled)
         rows = self.to_device(np.arange(inputs.count).repeat(ROTATIONS))
         rotations = (start.rotation[:, None] @ self.to_device(QUARTER_TURNS)).reshape(-1, 3, 3)
         size, fixed = start.size[rows], None
@@ -129,19 +130,21 @@ class Engine(ABC):
         `held` says whether the centre, the rotation and the size stay fixed. The (B, 3) `jitter`
         shifts the pattern of pixels that each box samples.
         """
-        sampled, _ = self.sample(inputs, jitter)
+        sampled = self.sample(inputs, jitter)
         return self._passes(sampled, PoseArrays(*map(self.to_device, starts)), iterations + 1, held)
 
-    def sample(self, inputs: EngineInputs, jitter: Array) -> tuple[EngineInputs, PoseArrays]:
-        """On the device: the inputs with each box's image samples, and its first starting pose."""
+    def sample(self, inputs: EngineInputs, jitter: Array) -> EngineInputs:
+        """On the device: the inputs with each box's image samples."""
         tables, rows = (
             {name: self.to_device(values) for name, values in part.items()}
             for part in (inputs.tables, inputs.rows)
         )
         outputs = self.run("sample", tables | rows | {"jitter": self.to_device(jitter)})
-        return EngineInputs(tables, rows | {"samples": outputs["samples"]}), _poses(
-            outputs, "start"
-        )
+        return EngineInputs(tables, rows | outputs)
+
+    def start(self, sampled: EngineInputs) -> PoseArrays:
+        """The first of each box's starting poses."""
+        return _poses(self.run("start", sampled.named), "start")
 
     def compare(self, sampled: EngineInputs, poses: PoseArrays) -> Pass:
         """Run the network once, on each box's model at its pose."""

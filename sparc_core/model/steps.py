@@ -1,4 +1,4 @@
-"""The two steps of the render-and-compare loop, in PyTorch. The graphs are traced from these."""
+"""The steps of the render-and-compare loop, in PyTorch. The graphs are traced from these."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -21,10 +21,12 @@ ASSUMED_FACE_ERROR = 0.1  # metres, for a network that predicts none
 
 
 def sample(net: AlignmentNet, inputs: Tensors) -> Tensors:
-    """Each box's image samples, which serve every pose, and the first of its starting poses."""
-    batch = Batch.from_named(inputs)
-    samples = net.sample(batch, inputs["jitter"])
-    return {"samples": samples, **_named("start", net.start(batch, samples))}
+    """Each box's image samples, which serve every pose."""
+    return {"samples": net.sample(Batch.from_named(inputs), inputs["jitter"])}
+
+
+def start(net: AlignmentNet, inputs: Tensors) -> Tensors:
+    return _named("start", net.start(Batch.from_named(inputs), inputs["samples"]))
 
 
 def compare(net: AlignmentNet, inputs: Tensors) -> Tensors:
@@ -49,6 +51,7 @@ def compare(net: AlignmentNet, inputs: Tensors) -> Tensors:
 
 STEPS: dict[StepName, Callable[[AlignmentNet, Tensors], Tensors]] = {
     "sample": sample,
+    "start": start,
     "compare": compare,
 }
 

@@ -32,11 +32,16 @@ def _step_source(step: StepName) -> GraphSource:
     net = ObjectNet()
     inputs = _example_batch(net.config.image_size).as_inputs()
     jitter = np.zeros((inputs.count, 3), np.float32)
-    sampled, start = TorchEngine(net).sample(inputs, jitter)
-    compared = {name: np.asarray(each) for name, each in (sampled.named | start._asdict()).items()}
-    examples = {"sample": inputs.named | {"jitter": jitter}, "compare": compared}
-    free_axes = dict.fromkeys(examples[step], (0,))
-    return GraphSource(STEP_GRAPHS[step], net, examples[step], free_axes, STEPS[step])
+    engine = TorchEngine(net)
+    sampled = engine.sample(inputs, jitter)
+    given = {
+        "sample": inputs.named | {"jitter": jitter},
+        "start": sampled.named,
+        "compare": sampled.named | engine.start(sampled)._asdict(),
+    }
+    example = {name: np.asarray(values) for name, values in given[step].items()}
+    free_axes = dict.fromkeys(example, (0,))
+    return GraphSource(STEP_GRAPHS[step], net, example, free_axes, STEPS[step])
 
 
 def _example_batch(size: tuple[int, int]) -> Batch:
@@ -50,8 +55,7 @@ def _example_batch(size: tuple[int, int]) -> Batch:
 
 
 SOURCES: dict[str, Callable[[], GraphSource]] = {
-    "sparc-net-sample": partial(_step_source, "sample"),
-    "sparc-net-compare": partial(_step_source, "compare"),
+    **{graph: partial(_step_source, step) for step, graph in STEP_GRAPHS.items()},
     **{f"encoder-{size}": partial(dinov2.graph_source, size) for size in ENCODERS},
     **{f"depth-decoder-{size}": partial(depth_network.graph_source, size) for size in ENCODERS},
     "detector": detector_network.graph_source,

@@ -13,7 +13,7 @@ from sparc_core.cad.cuboid import is_cuboid
 from sparc_core.options import DataOptions
 from sparc_gui.jobs.worker import WorkerProcess
 from sparc_gui.panels.class_chooser import NewClassDialog
-from tests.annotation.studio import content, frame_name
+from tests.annotation.studio import content
 from tests.formats import samples
 from tests.gui.driver import pixels_of
 from tests.gui.stand_ins import use_chair_detector

@@ -98,7 +98,9 @@ def test_sparc_nets_graphs_take_any_batch(net, count, tmp_path):
         assert_agree(fast.run(step, given), {name: each.numpy() for name, each in expected.items()})
 
     assert_engines_agree("sample", inputs.named | {"jitter": jitter})
-    sampled, start = fast.sample(inputs, jitter)
+    sampled = fast.sample(inputs, jitter)
+    assert_engines_agree("start", sampled.named)
+    start = fast.start(sampled)
     noise = rng.standard_normal((3, count, 3), np.float32)
     for shift, turn, growth in (0.05 * noise, noise):  # some end behind the camera, or far outside
         rotation = small_turn(torch.from_numpy(turn)).numpy()

@@ -14,7 +14,7 @@ from sparc_core.files.writing import cache_folder, replacing
 from sparc_core.geometry import Array, Camera
 
 MAX_BYTES = 512 * 2**20
-_VERSION = 2  # raise it when the same model would give another estimate
+_VERSION = 3  # raise it when the same model would give another estimate
 
 
 class EstimateCache:
