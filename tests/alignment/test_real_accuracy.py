@@ -1,6 +1,8 @@
 """The shipped weights on real scans. The floors leave room for another machine's rounding."""
 
 import json
+import subprocess
+import sys
 
 from benchmarks.accuracy import box_figures
 from tests.commands import sparc
@@ -27,3 +29,12 @@ def test_scannet_frames(real_data, tmp_path):
     together = box_figures(real_data, "scannet-frames", tmp_path / "c.json", "+ `--scene`")
     assert together["center_within_20cm"] >= 78
     assert together["iou_over_50"] >= 85
+
+
+def test_real_rooms(real_data, tmp_path):
+    rooms, output = real_data / "real-rooms", tmp_path / "d.json"
+    sparc("align", rooms / "frames", "--boxes", rooms / "boxes.json", "-o", output)
+    scorer = real_data.parent / "tools" / "score_rooms.py"
+    scored = subprocess.check_output([sys.executable, scorer, output, rooms / "truth.json"])
+    figures = json.loads(scored)["given"]
+    assert figures["right"] >= 63 and figures["iou_over_50"] >= 65
