@@ -1,4 +1,4 @@
-"""The frozen DINOv2 image encoder, which the depth network and the detector share."""
+"""The frozen DINOv2 image encoders, which the depth network and the detector read."""
 
 import hashlib
 import re

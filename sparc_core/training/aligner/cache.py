@@ -57,7 +57,7 @@ class LabelledFrame:
     """At any size, if known: 1 plus the `object_id` of each pixel's thing; 0 for bare surfaces."""
 
 
-class StoredFrame(NamedTuple):
+class CachedFrame(NamedTuple):
     depth: DepthMap
     color: Array | None
     gravity: Gravity
@@ -145,7 +145,7 @@ class Cache:
         tensors: dict[str, torch.Tensor] = load_file(folder / "shapes.bin")
         self.shapes = Shapes(**tensors)
 
-    def frame(self, number: int) -> StoredFrame:
+    def frame(self, number: int) -> CachedFrame:
         # A memory map would make every frame ever read count toward this process's memory.
         offset = int(number) * self._record.itemsize
         record = np.fromfile(self._frames, self._record, 1, offset=offset)[0]
@@ -156,4 +156,4 @@ class Cache:
         depth = DepthMap(metres, camera, SOURCES[record["source"]], normals)
         gravity = Gravity(record["up"], float(record["floor"]) or None)
         color = record["color"] if record["color"].size else None
-        return StoredFrame(depth, color, gravity, record["instances"])
+        return CachedFrame(depth, color, gravity, record["instances"])
